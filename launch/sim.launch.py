@@ -1,7 +1,7 @@
 """The node graph against PyBullet, as `deixis sim` runs it."""
 
 from deixis_ros.cli.commands.sim import command, prepare
-from deixis_ros.nodes.launching import describe
+from deixis_ros.nodes.runtime.launching import describe
 from launch import LaunchDescription
 
 

@@ -5,14 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from deixis_ros.arm.driver import TICK_S, WORKING, ArmError, Driver, HinderedError, State
+from deixis_ros.arm.feetech.driver import (
+    TICK_S,
+    WORKING,
+    ArmError,
+    ArmState,
+    Driver,
+    ObstructedError,
+)
+from deixis_ros.arm.feetech.health import Health, assess
+from deixis_ros.arm.feetech.inspection import WARM_C
 from deixis_ros.arm.follower import Follower, StoppedError
-from deixis_ros.arm.health import Health, assess
-from deixis_ros.arm.inspection import WARM_C
-from deixis_ros.arm.kinematics import JAW, OutOfReachError
 from deixis_ros.arm.manoeuvres import Manoeuvres
-from deixis_ros.arm.motions import Planner
 from deixis_ros.arm.settings import ArmSettings
+from deixis_ros.arm.so101.kinematics import JAW, OutOfReachError
+from deixis_ros.arm.trajectories import TrajectoryPlanner
 from deixis_ros.errors import DeixisError
 from deixis_ros.world.layout import Layout, Pose
 from deixis_ros.world.scene import Move
@@ -23,7 +30,7 @@ COOLED_C = 48
 COOLING_S = 1800.0
 
 
-class Result(NamedTuple):
+class MoveResult(NamedTuple):
     ok: bool
     reason: str  # empty if ok
     robot_seconds: float
@@ -43,19 +50,19 @@ class Arm:
         layout: Layout,
         port: str | None = None,
         lockstep: bool = False,
-        on_state: Callable[[State], None] | None = None,
+        on_state: Callable[[ArmState], None] | None = None,
     ) -> None:
         self.settings, self.layout = settings, layout
         self.driver = Driver(settings, port or settings.port, lockstep)
         self.driver.on_state = on_state
         self._follower = Follower(self.driver)
-        self._hand = Manoeuvres(Planner(settings, layout), self._follower)
+        self._hand = Manoeuvres(TrajectoryPlanner(settings, layout), self._follower)
         self._moves = 0
         self._fault = ""
         self._ready = self._cooling = False
 
     @property
-    def state(self) -> State | None:
+    def state(self) -> ArmState | None:
         return self.driver.state
 
     @property
@@ -108,7 +115,7 @@ class Arm:
 
     def move(
         self, move: Move, heights: Sequence[int], cube: Pose | None = None, rest: bool = True
-    ) -> Result:
+    ) -> MoveResult:
         """Pick or put, given the height of every stack on the mat beforehand.
 
         `cube` is where the cube to pick was seen, on its slot or off it; its yaw is not used.
@@ -125,7 +132,7 @@ class Arm:
                 )
         except StoppedError as error:
             reason = str(error)
-        return Result(not reason, reason, round((self.driver.ticks - began) * TICK_S, 2))
+        return MoveResult(not reason, reason, round((self.driver.ticks - began) * TICK_S, 2))
 
     def park(self) -> None:
         """Fold and switch torque off, but for a grip on a cube. A stopped arm stays as it is."""
@@ -139,7 +146,7 @@ class Arm:
         try:
             if self.driver.powered and not self.stopped:
                 with suppress(DeixisError):
-                    with suppress(HinderedError):
+                    with suppress(ObstructedError):
                         self.driver.connect(with_any=True)
                     self._fold(keep_grip=False)
         finally:
@@ -175,7 +182,7 @@ class Arm:
             return "" if done else f"the jaws {mishap} slot {move.slot}"
         except OutOfReachError as error:
             return str(error)
-        except HinderedError as error:
+        except ObstructedError as error:
             self._recover()
             return str(error)
 
@@ -187,13 +194,13 @@ class Arm:
             if not self._ready:
                 self._start_up()
             self._follower.heed_alarms(self.driver.read())
-        except HinderedError:
+        except ObstructedError:
             self._recover()
 
     def _read(self) -> None:
         try:
             self.driver.read()
-        except HinderedError:  # a servo has restarted
+        except ObstructedError:  # a servo has restarted
             self._ready = False
 
     def _start_up(self) -> None:
@@ -210,7 +217,7 @@ class Arm:
                 self._hand.back_away(CAREFUL)
             self._cool_if_warm()
             self._start_up()
-        except HinderedError as error:
+        except ObstructedError as error:
             if self.driver.limits:
                 self._follower.give_way()
             raise ArmError(f"{error}, even after backing away; see to the arm") from None
@@ -218,7 +225,7 @@ class Arm:
     def _fold(self, keep_grip: bool) -> None:
         self._ready = False
         if self.driver.limits:
-            with suppress(HinderedError, ArmError):  # then limp is safer than pushing on
+            with suppress(ObstructedError, ArmError):  # then limp is safer than pushing on
                 self._hand.fold(SLOW)
         self.driver.power_off(keep_grip)
 

@@ -6,9 +6,9 @@ from collections import deque
 
 import numpy as np
 
-from deixis_ros.arm.driver import TICK_S, ArmError, Driver, HinderedError, State
-from deixis_ros.arm.kinematics import JAW, JOINTS, Vector
-from deixis_ros.arm.protocol import Alarm
+from deixis_ros.arm.feetech.driver import TICK_S, ArmError, ArmState, Driver, ObstructedError
+from deixis_ros.arm.feetech.protocol import Alarm
+from deixis_ros.arm.so101.kinematics import JAW, JOINTS, Vector
 from deixis_ros.errors import DeixisError
 
 LAG_TICKS = 5  # a healthy servo is somewhere among its last few goals
@@ -55,7 +55,7 @@ class Follower:
         self._trim = self._trim_at_start = np.zeros(len(JOINTS))
         self.trail.clear()
 
-    def follow(self, path: Vector, speed: float, within_rad: float = ARRIVED_RAD) -> State:
+    def follow(self, path: Vector, speed: float, within_rad: float = ARRIVED_RAD) -> ArmState:
         """Go along a path at a share of its speed, until the arm has settled at its end."""
         phase, pace, settling, end = 0.0, 1.0, 0, len(path) - 1
         offset = self.goal - path[0]
@@ -80,7 +80,7 @@ class Follower:
                 still = np.abs(state.speeds_rad_s).max() < STILL_RAD_S * within_rad / ARRIVED_RAD
                 if (arrived and still) or settling >= SETTLE_TICKS:
                     return state
-        raise HinderedError("the arm keeps falling behind; check its power supply")
+        raise ObstructedError("the arm keeps falling behind; check its power supply")
 
     def hold(self) -> None:
         """Brake and stand still, keeping the grip."""
@@ -105,9 +105,9 @@ class Follower:
             raise ArmError(f"{complaint}, which does not clear; switch the power off and on")
         return not self._complaint(state, Alarm.OVERHEAT)
 
-    def heed_alarms(self, state: State) -> None:
+    def heed_alarms(self, state: ArmState) -> None:
         if any(state.alarms) and (complaint := self._complaint(state, GIVE_WAY)):
-            raise HinderedError(complaint)
+            raise ObstructedError(complaint)
 
     def wait_while_stopped(self) -> None:
         deadline = time.monotonic() + STOP_PATIENCE_S
@@ -116,19 +116,19 @@ class Follower:
                 raise StoppedError("the arm is stopped, and was not resumed")
             self.driver.read()
 
-    def _complaint(self, state: State, heeded: Alarm) -> str:
+    def _complaint(self, state: ArmState, heeded: Alarm) -> str:
         for name, alarms, answers in zip(JOINTS, state.alarms, self.driver.answering, strict=True):
             if answers and alarms & heeded:
                 return f"{name} reports {describe(alarms)}"
         return ""
 
-    def _errors(self, expected_rad: Vector, state: State) -> Vector:
+    def _errors(self, expected_rad: Vector, state: ArmState) -> Vector:
         """The jaw has none: it is meant to stop short, on a cube."""
         errors = (expected_rad - state.joints_rad) * self.driver.answering
         errors[JAW] = 0.0
         return errors
 
-    def _track(self, state: State, lowest_rad: Vector, highest_rad: Vector) -> float:
+    def _track(self, state: ArmState, lowest_rad: Vector, highest_rad: Vector) -> float:
         """Learn from how far the joints are outside their recent goals, and return the worst."""
         expected = np.minimum(np.maximum(state.joints_rad, lowest_rad), highest_rad)
         errors = self._errors(expected, state)
@@ -138,7 +138,7 @@ class Follower:
         self._trim = (self._trim + TRIM_GAIN * errors * slow).clip(-MAX_TRIM_RAD, MAX_TRIM_RAD)
         return behind
 
-    def _watch(self, state: State, errors: Vector, behind: float) -> None:
+    def _watch(self, state: ArmState, errors: Vector, behind: float) -> None:
         self.heed_alarms(state)
         joint = int(np.abs(errors).argmax())
         headway_rad = (state.joints_rad - self._stalled_at)[joint] * np.sign(errors[joint])
@@ -154,7 +154,7 @@ class Follower:
             joint = int(strains.argmax()) if straining else joint
             load = abs(state.loads[joint])
             cause = "has met an obstacle" if load > PUSHING else "does not follow its goal"
-            raise HinderedError(f"{JOINTS[joint]} {cause}, at {load:.0%} of its drive")
+            raise ObstructedError(f"{JOINTS[joint]} {cause}, at {load:.0%} of its drive")
 
 
 def describe(alarms: int) -> str:

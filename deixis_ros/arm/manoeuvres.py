@@ -6,8 +6,8 @@ from contextlib import suppress
 import numpy as np
 
 from deixis_ros.arm.follower import LAG_TICKS, Follower
-from deixis_ros.arm.kinematics import JAW, OutOfReachError, Vector
-from deixis_ros.arm.motions import Planner, timed
+from deixis_ros.arm.so101.kinematics import JAW, OutOfReachError, Vector
+from deixis_ros.arm.trajectories import TrajectoryPlanner, timed
 from deixis_ros.world.layout import Pose
 
 ROUGHLY_RAD = 0.02  # near enough for a step that another follows at once
@@ -18,7 +18,7 @@ BACK_AWAY_RAD = 0.25
 class Manoeuvres:
     """`speed` is a share of full speed. `heights` are those of all the stacks, beforehand."""
 
-    def __init__(self, planner: Planner, follower: Follower) -> None:
+    def __init__(self, planner: TrajectoryPlanner, follower: Follower) -> None:
         self.planner, self.follower = planner, follower
 
     @property

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from deixis_ros.arm.kinematics import JAW, JOINTS, LOWER_RAD, Vector
+from deixis_ros.arm.so101.kinematics import JAW, JOINTS, LOWER_RAD, Vector
 from deixis_ros.files import Settings
 
 TICKS_PER_TURN = 4096
@@ -16,7 +16,7 @@ MAX_SPAN_TICKS = 3400  # about 300 degrees; only wrist_roll turns further than 2
 MAX_BASE_MM = 50
 
 
-class Joint(Settings):
+class JointCalibration(Settings):
     """One servo's calibration: LeRobot's four numbers, and the two that `deixis setup` finds."""
 
     id: int = Field(ge=0, le=253)
@@ -27,7 +27,7 @@ class Joint(Settings):
     trim_deg: float = Field(default=0.0, ge=-180.0, le=180.0)
 
     @model_validator(mode="after")
-    def _check_range(self) -> "Joint":
+    def _check_range(self) -> "JointCalibration":
         span = f"the range {self.range_min} to {self.range_max}"
         if self.range_min > self.range_max:
             raise ValueError(f"{span} crosses the encoder's wrap; calibrate again")
@@ -43,7 +43,7 @@ class ArmSettings(Settings):
     """Where the arm is plugged in, how it is calibrated, and how fast it may move."""
 
     port: str = ""
-    joints: dict[str, Joint]
+    joints: dict[str, JointCalibration]
     base_mm: tuple[float, float, float] = (0.0, 0.0, 0.0)  # the arm frame's origin on the mat
     speed: float = Field(default=1.0, ge=0.1, le=1.0)  # a share of the full speed
     slow_moves: int = Field(default=10, ge=0)  # every run begins with this many, to be watched
@@ -59,7 +59,7 @@ class ArmSettings(Settings):
 
     @field_validator("joints")
     @classmethod
-    def _check_joints(cls, joints: dict[str, Joint]) -> dict[str, Joint]:
+    def _check_joints(cls, joints: dict[str, JointCalibration]) -> dict[str, JointCalibration]:
         wrong = [f"{name} is missing" for name in JOINTS if name not in joints]
         wrong += [f"{name!r} is no joint" for name in joints if name not in JOINTS]
         if wrong:

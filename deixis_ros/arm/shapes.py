@@ -8,18 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from deixis_ros.arm.kinematics import BASE_LINK_M, JOINTS, Vector
+from deixis_ros.arm.so101.kinematics import BASE_LINK_M, JOINTS, Vector
 from deixis_ros.paths import data_path
 
 
-class Box(NamedTuple):
+class LinkBox(NamedTuple):
     position: tuple[float, ...]
     quaternion_xyzw: tuple[float, ...]
     size: tuple[float, ...]
     rgba: tuple[float, ...]
 
 
-def arm_boxes(joints_rad: ArrayLike, base_m: ArrayLike) -> list[Box]:
+def arm_boxes(joints_rad: ArrayLike, base_m: ArrayLike) -> list[LinkBox]:
     """In the mat frame, given where the arm frame's origin lies on the mat."""
     robot = _urdf()
     angles = dict(zip(JOINTS, np.asarray(joints_rad), strict=True))
@@ -40,7 +40,7 @@ def arm_boxes(joints_rad: ArrayLike, base_m: ArrayLike) -> list[Box]:
                 _numbers(visual, "geometry/box", "size"),
                 _numbers(robot, f"material[@name='{material}']/color", "rgba"),
             )
-            boxes.append(Box(*(tuple(field.tolist()) for field in fields)))
+            boxes.append(LinkBox(*(tuple(field.tolist()) for field in fields)))
     return boxes
 
 

@@ -7,9 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from deixis_ros.bags.messages import RESET
 from deixis_ros.bags.sessions import Session, checked_percepts
 from deixis_ros.files import replacing
+from deixis_ros.messages.topics import RESET
 from deixis_ros.world.base import ENDINGS
 
 Row = dict[str, Any]

@@ -11,8 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from deixis_ros.bags.codec import Topic
-from deixis_ros.bags.messages import (
+from deixis_ros.bags.reader import Bag, Channel, Warn
+from deixis_ros.errors import InputError
+from deixis_ros.files import check_settings
+from deixis_ros.messages.codec import Topic
+from deixis_ros.messages.topics import (
     BAG_FORMAT,
     OUTCOME,
     QUESTION,
@@ -26,9 +29,6 @@ from deixis_ros.bags.messages import (
     Status,
     Step,
 )
-from deixis_ros.bags.reader import Bag, Channel, Warn
-from deixis_ros.errors import InputError
-from deixis_ros.files import check_settings
 from deixis_ros.world.base import ENDINGS, GOING_ON, SOLVED
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import Senses, SensesSpec, build_senses

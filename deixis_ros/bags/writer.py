@@ -14,10 +14,10 @@ from mcap.reader import SeekingReader
 from mcap.summary import Summary
 from mcap.writer import Writer
 
-from deixis_ros.bags.codec import DEFINITIONS
 from deixis_ros.bags.reader import METADATA, Bag, Warn, mcap_records
 from deixis_ros.errors import DeixisError, InputError
 from deixis_ros.files import replacing, write_yaml
+from deixis_ros.messages.codec import DEFINITIONS
 
 # Reliable and transient local, in the form of metadata version 5, which Humble and Jazzy both read.
 _QOS = (

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 
-from deixis_ros.nodes.run import image_topic
+from deixis_ros.runs.folder import image_topic
 from deixis_ros.vision.settings import CameraSettings
 from deixis_ros.vision.sources.camera import Camera
 
@@ -14,8 +14,8 @@ from deixis_ros.vision.sources.camera import Camera
 def open_camera(settings: CameraSettings) -> Iterator[Callable[[], np.ndarray]]:
     """Yields a function that takes a picture."""
     if topic := image_topic(settings.source):
-        from deixis_ros.nodes.image_topic import ImageTopic
-        from deixis_ros.nodes.link import Link
+        from deixis_ros.nodes.runtime.image_topic import ImageTopic
+        from deixis_ros.nodes.runtime.link import Link
 
         with Link("setup") as link:
             yield ImageTopic(link, topic).frame

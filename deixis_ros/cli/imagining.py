@@ -15,8 +15,8 @@ MODEL_FILE = "model.npz"
 
 def hand_over_to_pupil(explorer: "Policy", pupil: "Policy", path: Path, seed: int) -> None:
     """Teach the pupil and make it the run's policy at `path`. The explorer's is kept beside it."""
-    from deixis_ros.lab.imagining import teach_in_imagination
     from deixis_ros.learners.policy import save_policy
+    from deixis_ros.training.imagining import teach_in_imagination
 
     save_policy(explorer, path.with_name(MODEL_FILE))
     with progress_bar(f"{pupil.name} learns in imagination") as show:

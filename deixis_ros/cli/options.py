@@ -1,4 +1,4 @@
-"""The options that mean the same in every command. They fill a `lab.choices.Choices`."""
+"""The options that mean the same in every command. They fill a `training.choices.Choices`."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -7,17 +7,17 @@ import click
 
 from deixis_ros.cli.imagining import hand_over_to_pupil
 from deixis_ros.cli.output import print_result
-from deixis_ros.cli.resuming import learn_from_the_bag, resumed
 from deixis_ros.errors import InputError
 from deixis_ros.files import read_settings, write_yaml
-from deixis_ros.lab.choices import Choices, explorer_and_pupil, new_run_folder, without_task
 from deixis_ros.learners.policy import load_policy, save_policy
-from deixis_ros.nodes import network
-from deixis_ros.nodes.graph import check_installed
-from deixis_ros.nodes.run import Launch, Phase, Run, RunSettings, image_topic
-from deixis_ros.nodes.supervisor import supervise
+from deixis_ros.nodes.runtime import network
+from deixis_ros.nodes.runtime.graph import check_installed
+from deixis_ros.nodes.runtime.supervisor import supervise
 from deixis_ros.rig import Rig, default_rig_path, load_rig, save_rig
+from deixis_ros.runs.folder import Launch, Phase, RunFolder, RunSettings, image_topic
+from deixis_ros.runs.resuming import learn_from_the_bag, resumed
 from deixis_ros.sim.profile import load_profile
+from deixis_ros.training.choices import Choices, explorer_and_pupil, new_run_folder, without_task
 from deixis_ros.world.physical import check_fit
 from deixis_ros.world.task import Task
 
@@ -29,7 +29,7 @@ def prepare(
 ) -> Launch:
     """Check every choice, and only then write anything. `manner` holds fields of `RunSettings`."""
     check_installed(simulated)
-    choices, earlier = Choices(**options), Run.open(resume) if resume else None
+    choices, earlier = Choices(**options), RunFolder.open(resume) if resume else None
     if earlier and earlier.settings.simulated != simulated:
         other = "sim" if earlier.settings.simulated else "run"
         raise InputError(f"--resume {resume}: this run was made by `deixis {other}`")
@@ -68,7 +68,7 @@ def run_to_the_end(launch: Launch, as_json: bool) -> None:
     print_result(launch.run.result(), launch.run.in_words(), as_json)
 
 
-def _settled(manner: dict[str, Any], choices: Choices, earlier: Run | None) -> dict[str, Any]:
+def _settled(manner: dict[str, Any], choices: Choices, earlier: RunFolder | None) -> dict[str, Any]:
     """Who acts and who rewards. A resumed run goes on as it began."""
     before = earlier.settings if earlier else None
     reward = manner["reward"] or (before.reward if before else "task")
@@ -83,7 +83,7 @@ def _settled(manner: dict[str, Any], choices: Choices, earlier: Run | None) -> d
 
 
 def _find_rig(
-    simulated: bool, given: str | None, earlier: Run | None
+    simulated: bool, given: str | None, earlier: RunFolder | None
 ) -> tuple[Rig, dict[str, Any]]:
     """The rig, and the settings by which the nodes find it."""
     if simulated:
@@ -97,7 +97,7 @@ def _find_rig(
     return load_rig(file), {"rig": Path(file or default_rig_path()).expanduser().resolve()}
 
 
-def _begin(choices: Choices, rig: Rig, manner: dict[str, Any]) -> Run:
+def _begin(choices: Choices, rig: Rig, manner: dict[str, Any]) -> RunFolder:
     task, policy, pupil = explorer_and_pupil(choices)
     if manner["reward"] == "human" and not choices.frozen:
         policy, pupil = without_task(policy), pupil and without_task(pupil)
@@ -115,7 +115,7 @@ def _begin(choices: Choices, rig: Rig, manner: dict[str, Any]) -> Run:
         testing=Phase(budget=budget) if choices.frozen and budget else testing,
         **manner,
     )
-    run = Run(new_run_folder(choices.out), settings)
+    run = RunFolder(new_run_folder(choices.out), settings)
     run.create()
     write_yaml(run.task, task.as_fields())
     save_policy(policy, run.first_policy)
@@ -125,7 +125,7 @@ def _begin(choices: Choices, rig: Rig, manner: dict[str, Any]) -> Run:
     return run
 
 
-def _greeting(run: Run, domain: int) -> str:
+def _greeting(run: RunFolder, domain: int) -> str:
     settings, about = run.settings, " ".join(run.about(read_settings(run.task, Task).name))
     scope = "the network" if settings.network else "this machine only"
     return (

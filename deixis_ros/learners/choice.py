@@ -3,7 +3,7 @@
 import numpy as np
 
 from deixis_ros.compiled import compiled
-from deixis_ros.world.chance import below, uniform
+from deixis_ros.world.rng import randint, uniform
 
 
 @compiled
@@ -20,7 +20,7 @@ def greedy(values: np.ndarray, rng: np.ndarray) -> int:
     best, ties = highest(values), 0
     for index in range(len(values)):
         ties += int(values[index] == best)
-    skip = below(rng, ties) if ties > 1 else 0
+    skip = randint(rng, ties) if ties > 1 else 0
     for index in range(len(values)):
         skip -= int(values[index] == best)
         if skip < 0:
@@ -30,4 +30,4 @@ def greedy(values: np.ndarray, rng: np.ndarray) -> int:
 
 @compiled
 def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.ndarray) -> int:
-    return below(rng, len(values)) if uniform(rng) < epsilon else greedy(values, rng)
+    return randint(rng, len(values)) if uniform(rng) < epsilon else greedy(values, rng)

@@ -15,13 +15,13 @@ from deixis_ros.learners.base import HistoryLength, Knowledge, Share
 from deixis_ros.learners.q import q_update
 from deixis_ros.learners.table import ROWS, require_finite
 from deixis_ros.learners.tabular import Tabular, move_on, new_tabular
-from deixis_ros.world.chance import below, new_rng
+from deixis_ros.world.rng import new_rng, randint
 from deixis_ros.world.senses import Senses
 
 MAX_TRANSITIONS = 2**22  # beyond these, the oldest make room
 
 
-class Model(NamedTuple):
+class TransitionModel(NamedTuple):
     steps: np.ndarray  # [transition, (state, action, next state)]
     rewards: np.ndarray
     added: np.ndarray  # one entry: how many transitions so far
@@ -39,7 +39,7 @@ class Dyna(Tabular):
         q_update(self, state, action, reward, next_state)
         _remember(model, state, action, reward, next_state)
         for _ in range(model.rehearsals):
-            drawn = below(model.rng, min(model.added[0], MAX_TRANSITIONS))
+            drawn = randint(model.rng, min(model.added[0], MAX_TRANSITIONS))
             step = model.steps[drawn]
             q_update(self, step[0], step[1], model.rewards[drawn], step[2])
 
@@ -61,7 +61,9 @@ class Dyna(Tabular):
 
 
 @compiled
-def _remember(model: Model, state: int, action: int, reward: float, next_state: int) -> None:
+def _remember(
+    model: TransitionModel, state: int, action: int, reward: float, next_state: int
+) -> None:
     place = model.places[state, action]
     known = model.steps[place, 0] == state and model.steps[place, 1] == action
     if model.keeps_all or not known:
@@ -84,7 +86,7 @@ def create(
     rehearsals: Annotated[int, Field(ge=0, le=10_000)] = 20,
 ) -> Dyna:
     learner = new_tabular(Dyna, senses, seed, history, (alpha, gamma, epsilon))
-    memory = Model(
+    memory = TransitionModel(
         steps=np.zeros((MAX_TRANSITIONS, 3), np.int32),
         rewards=np.zeros(MAX_TRANSITIONS),
         added=np.zeros(1, np.int64),

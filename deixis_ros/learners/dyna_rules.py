@@ -12,8 +12,7 @@ from collections import deque
 import numpy as np
 
 from deixis_ros.learners.base import Knowledge
-from deixis_ros.learners.relational import deciding
-from deixis_ros.learners.relational.belief import MAX_MEMORIES, Belief, Memory
+from deixis_ros.learners.relational import exploration
 from deixis_ros.learners.relational.effects import (
     CUBE_PASSES,
     NO_CHANGE,
@@ -21,7 +20,8 @@ from deixis_ros.learners.relational.effects import (
     Effects,
     predicted,
 )
-from deixis_ros.learners.relational.eyes import HAND_FULL, Eyes
+from deixis_ros.learners.relational.posterior import MAX_MEMORIES, Memory, RulePosterior
+from deixis_ros.learners.relational.scanner import HAND_FULL, SceneScanner
 from deixis_ros.learners.relational.wording import PUZZLED, say_belief, say_effects
 from deixis_ros.world.cells import pack_scenes, unpack_scenes
 from deixis_ros.world.scene import Scene
@@ -33,12 +33,12 @@ MAX_STARTS = 100
 DRY_SPELL = 100  # scenes without reward, after which a limit that was learned is tried again
 
 
-class Planner:
+class FrozenPlanner:
     """The frozen agent. Its rules are fixed, but it notes how high the table at hand stacks."""
 
-    def __init__(self, senses: Senses, belief: Belief, effects: Effects) -> None:
+    def __init__(self, senses: Senses, belief: RulePosterior, effects: Effects) -> None:
         self.senses, self.belief, self.effects = senses, belief, effects
-        self.eyes = Eyes(senses)
+        self.eyes = SceneScanner(senses)
         self.arm_actions = [number for number, each in enumerate(senses.actions) if each.uses_arm]
         self._plan: list[int] | None = None  # the slots to move at; empty if there is nothing to do
         self._foreseen: tuple[Attempt, int, Scene] | None = None
@@ -101,7 +101,7 @@ class Planner:
             return plan
         while self._rules:
             condition = self.belief.condition(self._rules[0])
-            if plan := deciding.plan_for_rule(scene, condition, self.effects):
+            if plan := exploration.plan_for_rule(scene, condition, self.effects):
                 return plan
             self.effects.doubt_limits()
             del self._rules[0]
@@ -109,15 +109,15 @@ class Planner:
 
     def _plan_from_memory(self, scene: Scene) -> list[int]:
         puzzled = self.belief.is_puzzled
-        return deciding.plan_from_memory(scene, self.belief, self.effects) if puzzled else []
+        return exploration.plan_from_memory(scene, self.belief, self.effects) if puzzled else []
 
 
-class DynaRules(Planner):
+class DynaRules(FrozenPlanner):
     """The learner. It draws no random numbers, so its seed does not matter."""
 
     def __init__(self, senses: Senses, seed: int) -> None:
         arm_actions = sum(action.uses_arm for action in senses.actions)
-        super().__init__(senses, Belief(), Effects(arm_actions))
+        super().__init__(senses, RulePosterior(), Effects(arm_actions))
         self.starts: list[Scene] = []
         self.rewards = np.zeros(3)  # for the goal, a step and a failure
         self._last_seen: Scene | None = None
@@ -161,10 +161,10 @@ class DynaRules(Planner):
             self._said_puzzled = True
         # Every other episode stays an experiment, so that a puzzled learner still finds more.
         remembered = self._plan_from_memory(scene) if self.belief.rewards % 2 else []
-        return remembered or deciding.plan_to_learn(scene, self.belief, self.effects)
+        return remembered or exploration.plan_to_learn(scene, self.belief, self.effects)
 
-    def frozen(self, seed: int) -> Planner:
-        return Planner(self.senses, self.belief, copy.deepcopy(self.effects))
+    def frozen(self, seed: int) -> FrozenPlanner:
+        return FrozenPlanner(self.senses, self.belief, copy.deepcopy(self.effects))
 
     def knowledge(self) -> Knowledge:
         """Experience, not conclusions: a later release may draw better ones from it."""

@@ -42,7 +42,7 @@ from deixis_ros.learners.tree import (
     split,
     tree_knowledge,
 )
-from deixis_ros.world.chance import new_rng
+from deixis_ros.world.rng import new_rng
 from deixis_ros.world.senses import Senses
 
 VISITS_BETWEEN_TESTS = 200

@@ -11,10 +11,10 @@ from deixis_ros.learners.dyna_rules import DynaRules
 from deixis_ros.world.actions import PICK, PUT
 from deixis_ros.world.base import Outcome
 from deixis_ros.world.cells import can_exchange, hand_is_full, top
-from deixis_ros.world.dealing import deal
 from deixis_ros.world.markers import column_of
 from deixis_ros.world.rules import NO_MOVE, begin_episode, is_covered, take_step
 from deixis_ros.world.senses import Senses
+from deixis_ros.world.start_sampling import deal
 from deixis_ros.world.state import cells_of, new_state, patience_for
 from deixis_ros.world.task import Rewards, Setup
 

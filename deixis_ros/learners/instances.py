@@ -27,7 +27,7 @@ class Instances(NamedTuple):
     length: np.ndarray  # one entry
 
 
-class Model(NamedTuple):
+class LeafModel(NamedTuple):
     """For each leaf and action: its tries, their reward, and a linked list of where they led."""
 
     tries: np.ndarray  # [node, action]
@@ -48,11 +48,11 @@ def new_instances(room: int, entries: int) -> Instances:
     return Instances(before, after, *steps, np.zeros((room, 2), np.int64), np.zeros(1, np.int64))
 
 
-def new_model(tree: Tree, room: int) -> Model:
+def new_model(tree: Tree, room: int) -> LeafModel:
     shape = tree.values.shape
     counts = np.zeros(shape), np.zeros(shape), np.zeros(shape, np.int64)
     links = np.zeros((room + 1, 3), np.int64)  # link 0 ends a list
-    return Model(*counts, links, np.ones(1, np.int64), np.zeros(shape[0]))
+    return LeafModel(*counts, links, np.ones(1, np.int64), np.zeros(shape[0]))
 
 
 def instance_knowledge(instances: Instances) -> dict[str, np.ndarray]:
@@ -102,7 +102,7 @@ def file_instance(tree: Tree, instances: Instances, instance: int) -> None:
 
 
 @compiled
-def refile(tree: Tree, instances: Instances, model: Model) -> None:
+def refile(tree: Tree, instances: Instances, model: LeafModel) -> None:
     """Bring all up to date after the tree or the memory has changed for good."""
     for node in range(tree.growth.nodes):
         tree.visits[node] = 0
@@ -112,7 +112,7 @@ def refile(tree: Tree, instances: Instances, model: Model) -> None:
 
 
 @compiled
-def count_instance(tree: Tree, instances: Instances, model: Model, instance: int) -> None:
+def count_instance(tree: Tree, instances: Instances, model: LeafModel, instance: int) -> None:
     leaf, led_to = leaves_of(tree, instances, instance)
     action, links = instances.actions[instance], model.links
     model.tries[leaf, action] += 1
@@ -132,7 +132,7 @@ def count_instance(tree: Tree, instances: Instances, model: Model, instance: int
 
 
 @compiled
-def recount(tree: Tree, instances: Instances, model: Model) -> None:
+def recount(tree: Tree, instances: Instances, model: LeafModel) -> None:
     model.link_count[0] = 1
     for node in range(tree.growth.nodes):
         for action in range(model.tries.shape[1]):
@@ -143,7 +143,7 @@ def recount(tree: Tree, instances: Instances, model: Model) -> None:
 
 
 @compiled
-def solve(tree: Tree, model: Model, gamma: float) -> None:
+def solve(tree: Tree, model: LeafModel, gamma: float) -> None:
     """Sweeps of value iteration. An action that a leaf has not tried keeps its value."""
     for node in range(tree.growth.nodes):
         model.utilities[node] = highest(tree.values[node])
@@ -154,7 +154,7 @@ def solve(tree: Tree, model: Model, gamma: float) -> None:
 
 
 @compiled
-def _back_up(tree: Tree, model: Model, leaf: int, gamma: float) -> None:
+def _back_up(tree: Tree, model: LeafModel, leaf: int, gamma: float) -> None:
     for action in range(model.tries.shape[1]):
         total, link = model.reward_sums[leaf, action], model.first_link[leaf, action]
         while link:

@@ -15,7 +15,7 @@ from deixis_ros.learners.base import Knowledge, Share
 from deixis_ros.learners.choice import greedy, highest
 from deixis_ros.learners.history import History, blank_like, new_history, restart
 from deixis_ros.learners.table import (
-    Table,
+    QTable,
     find_or_add_row,
     find_row,
     new_table,
@@ -25,7 +25,7 @@ from deixis_ros.learners.table import (
 )
 from deixis_ros.learners.tabular import explain_table
 from deixis_ros.world.actions import MARKER
-from deixis_ros.world.chance import below, new_rng, uniform
+from deixis_ros.world.rng import new_rng, randint, uniform
 from deixis_ros.world.senses import Senses
 
 GLANCES_A_CYCLE = 4
@@ -60,7 +60,7 @@ class Rates(NamedTuple):
 
 class Lion(NamedTuple):
     sight: History  # the current view alone
-    table: Table
+    table: QTable
     glance_values: np.ndarray  # one an action, shared by all states
     is_glance: np.ndarray
     cycles: np.ndarray  # NOW and BEFORE
@@ -224,9 +224,9 @@ def _choose_glance(learner: Lion, cycle: Record) -> int:
 
 @compiled
 def _any_action(learner: Lion, glance: bool) -> int:
-    action = below(learner.rng, len(learner.is_glance))
+    action = randint(learner.rng, len(learner.is_glance))
     while learner.is_glance[action] != glance:
-        action = below(learner.rng, len(learner.is_glance))
+        action = randint(learner.rng, len(learner.is_glance))
     return action
 
 

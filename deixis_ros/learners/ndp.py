@@ -35,7 +35,7 @@ from deixis_ros.learners.networks import (
 )
 from deixis_ros.learners.table import require_finite
 from deixis_ros.learners.tabular import explain_percepts
-from deixis_ros.world.chance import new_rng
+from deixis_ros.world.rng import new_rng
 from deixis_ros.world.senses import Senses
 
 SMALLEST_TRACE = 1e-6

@@ -14,16 +14,16 @@ UNKNOWN = 0  # the row of zeros that stands for a history never met, and for a t
 ROWS, BUCKETS = range(2)
 
 
-class Table(NamedTuple):
+class QTable(NamedTuple):
     keys: np.ndarray  # [row, word of a history]
     values: np.ndarray  # [row, action]
     buckets: np.ndarray  # rows by hash, with linear probing
     used: np.ndarray  # how many ROWS and BUCKETS
 
 
-def new_table(history: History, actions: int) -> Table:
+def new_table(history: History, actions: int) -> QTable:
     rows = MAX_BYTES // (history.words.nbytes + 8 * actions + 16)
-    return Table(
+    return QTable(
         np.zeros((rows, len(history.words)), np.uint32),
         np.zeros((rows, actions)),
         np.zeros(8 * rows, np.int32),
@@ -32,13 +32,13 @@ def new_table(history: History, actions: int) -> Table:
 
 
 @compiled
-def find_row(table: Table, key: np.ndarray) -> int:
+def find_row(table: QTable, key: np.ndarray) -> int:
     """The row of a history's words, or UNKNOWN."""
     return int(table.buckets[_bucket(table, key)])
 
 
 @compiled
-def find_or_add_row(table: Table, key: np.ndarray) -> int:
+def find_or_add_row(table: QTable, key: np.ndarray) -> int:
     bucket = _bucket(table, key)
     if table.buckets[bucket] != UNKNOWN:
         return int(table.buckets[bucket])
@@ -55,7 +55,7 @@ def find_or_add_row(table: Table, key: np.ndarray) -> int:
 
 
 @compiled
-def _bucket(table: Table, key: np.ndarray) -> int:
+def _bucket(table: QTable, key: np.ndarray) -> int:
     """The bucket that holds a key's row, or the empty one where it belongs."""
     mask, code = table.used[BUCKETS] - 1, 0
     for word in range(len(key)):
@@ -76,7 +76,7 @@ def _same(first: np.ndarray, second: np.ndarray) -> bool:
 
 
 @compiled
-def _double_the_buckets(table: Table) -> None:
+def _double_the_buckets(table: QTable) -> None:
     for bucket in range(table.used[BUCKETS]):
         table.buckets[bucket] = UNKNOWN
     table.used[BUCKETS] *= 2
@@ -84,13 +84,13 @@ def _double_the_buckets(table: Table) -> None:
         table.buckets[_bucket(table, table.keys[row])] = row
 
 
-def table_knowledge(table: Table, history: History) -> dict[str, np.ndarray]:
+def table_knowledge(table: QTable, history: History) -> dict[str, np.ndarray]:
     rows = slice(1, table.used[ROWS])
     histories = table.keys[rows].view(np.int8)[:, : len(history.entries)]
     return {"histories": histories, "values": table.values[rows]}
 
 
-def recall_table(table: Table, history: History, knowledge: Knowledge) -> None:
+def recall_table(table: QTable, history: History, knowledge: Knowledge) -> None:
     histories, values = knowledge["histories"], knowledge["values"]
     count = len(histories)
     shapes = (count, len(history.entries)), (count, table.values.shape[1])

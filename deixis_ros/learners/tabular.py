@@ -10,14 +10,14 @@ from deixis_ros.learners.choice import epsilon_greedy, greedy
 from deixis_ros.learners.history import History, blank_like, extend, new_history, restart
 from deixis_ros.learners.table import (
     UNKNOWN,
-    Table,
+    QTable,
     find_or_add_row,
     find_row,
     new_table,
     recall_table,
     table_knowledge,
 )
-from deixis_ros.world.chance import new_rng
+from deixis_ros.world.rng import new_rng
 from deixis_ros.world.senses import Senses
 
 EXPLAINED_PERCEPTS = 12
@@ -27,7 +27,7 @@ class Greedy(NamedTuple):
     """A frozen table. Where it has never been, it acts at random."""
 
     history: History
-    table: Table
+    table: QTable
     rng: np.ndarray
 
     @compiled_method
@@ -47,7 +47,7 @@ class Tabular(NamedTuple):
     """An epsilon-greedy learner whose states are histories. A subclass adds `observe`."""
 
     history: History
-    table: Table
+    table: QTable
     row: np.ndarray  # one entry: the current history's
     rng: np.ndarray
     alpha: float

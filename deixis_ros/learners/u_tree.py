@@ -40,7 +40,7 @@ from deixis_ros.learners.instances import (
     AFTER,
     BEFORE,
     Instances,
-    Model,
+    LeafModel,
     count_instance,
     file_instance,
     forget_older_half,
@@ -69,7 +69,7 @@ from deixis_ros.learners.tree import (
     tree_knowledge,
     undo_last_split,
 )
-from deixis_ros.world.chance import new_rng
+from deixis_ros.world.rng import new_rng
 from deixis_ros.world.senses import Senses
 
 STEPS_BETWEEN_TESTS = 200
@@ -82,7 +82,7 @@ class UTree(NamedTuple):
     tree: Tree
     fringe: Fringe
     instances: Instances
-    model: Model
+    model: LeafModel
     visits_when_tested: np.ndarray
     spare_values: np.ndarray  # to put back after a trial split
     gamma: float

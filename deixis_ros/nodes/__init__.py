@@ -1,1 +1,1 @@
-"""The rclpy nodes, their messages and the list that starts them."""
+"""The rclpy nodes, one a file."""

@@ -6,16 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from deixis_ros.errors import DeixisError
-from deixis_ros.nodes.graph import NODES
-from deixis_ros.nodes.lifetime import Ended, Lifetime
+from deixis_ros.nodes.runtime.graph import NODES
+from deixis_ros.nodes.runtime.lifetime import Ended, Lifetime
 
 
 def run_node(name: str, folder: Path) -> None:
     lifetime = Lifetime(NODES[name])  # before the slow imports, which Ctrl-C must not break
-    from deixis_ros.nodes.link import Link
-    from deixis_ros.nodes.run import Run
+    from deixis_ros.nodes.runtime.link import Link
+    from deixis_ros.runs.folder import RunFolder
 
-    run = Run.open(folder)
+    run = RunFolder.open(folder)
     with Link(name, run.settings.network, lifetime.is_over) as link, suppress(Ended):
         importlib.import_module(f"deixis_ros.nodes.{name}").main(link, run)
 

@@ -2,15 +2,15 @@
 
 from contextlib import closing
 
-from deixis_ros.nodes.frames import serve_frames
-from deixis_ros.nodes.image_topic import ImageTopic
-from deixis_ros.nodes.link import Link
-from deixis_ros.nodes.run import Run, image_topic
+from deixis_ros.nodes.runtime.frames import serve_frames
+from deixis_ros.nodes.runtime.image_topic import ImageTopic
+from deixis_ros.nodes.runtime.link import Link
 from deixis_ros.rig import load_rig
+from deixis_ros.runs.folder import RunFolder, image_topic
 from deixis_ros.vision.sources.camera import Camera
 
 
-def main(link: Link, run: Run) -> None:
+def main(link: Link, run: RunFolder) -> None:
     settings = load_rig(run.rig).camera
     if topic := image_topic(settings.source):
         serve_frames(link, ImageTopic(link, topic).frame)

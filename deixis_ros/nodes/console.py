@@ -12,12 +12,12 @@ from dataclasses import asdict
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from deixis_ros.bags import messages
-from deixis_ros.bags.standard import DIAGNOSTICS, Diagnosis
 from deixis_ros.files import replacing
-from deixis_ros.lab.markup import as_clock
-from deixis_ros.nodes.link import TICK_S, Link
-from deixis_ros.nodes.run import Run
+from deixis_ros.messages import topics
+from deixis_ros.messages.standard import DIAGNOSTICS, Diagnosis
+from deixis_ros.nodes.runtime.link import TICK_S, Link
+from deixis_ros.runs.folder import RunFolder
+from deixis_ros.ui.markup import as_clock
 
 KEYS = {" ": "stop", "p": "pause", "s": "step", "r": "resume"}
 HINT = "Keys: space stops the arm, p pauses, s takes a single step, r resumes, Ctrl-C ends the run."
@@ -31,7 +31,7 @@ class Display:
     """A line for each piece of news and, on a terminal, a bar beneath them."""
 
     def __init__(self, link: Link) -> None:
-        self.progress, self.status = messages.Progress(), messages.Status()
+        self.progress, self.status = topics.Progress(), topics.Status()
         self._namespace = link.node.get_namespace()
         self._notices: dict[str, str] = {}
         self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
@@ -45,23 +45,23 @@ class Display:
             disable=not self.console.is_terminal,
         )
         self._job = self.bar.add_task("Starting", total=1.0, totals="")
-        link.listen(messages.PROGRESS, self._on_progress)
-        link.listen(messages.STATUS, self._on_status)
-        link.listen(messages.MODE, lambda mode: self._notice("mode", STATES.get(mode.state, "")))
-        link.listen(messages.RECORDING, lambda recording: self._notice("disk", recording.problem))
+        link.listen(topics.PROGRESS, self._on_progress)
+        link.listen(topics.STATUS, self._on_status)
+        link.listen(topics.MODE, lambda mode: self._notice("mode", STATES.get(mode.state, "")))
+        link.listen(topics.RECORDING, lambda recording: self._notice("disk", recording.problem))
         link.listen(DIAGNOSTICS, self._on_diagnosis)
 
     def say(self, line: str, style: str | None = None) -> None:
         with suppress(OSError):  # a closed terminal or pipe is no reason to fail
             self.console.print(line, style=style)
 
-    def _on_progress(self, progress: messages.Progress) -> None:
+    def _on_progress(self, progress: topics.Progress) -> None:
         self.progress = progress
         if progress.news:
             self.say(progress.news)
         self._draw()
 
-    def _on_status(self, status: messages.Status) -> None:
+    def _on_status(self, status: topics.Status) -> None:
         self.status = status
         self._notice("help", status.request and f"Help needed: {status.request}")
         self._draw()
@@ -112,7 +112,7 @@ def _in_foreground() -> bool:
         return False
 
 
-def main(link: Link, run: Run) -> None:
+def main(link: Link, run: RunFolder) -> None:
     display = Display(link)
     services = {key: link.caller(name) for key, name in KEYS.items()}
     try:

@@ -6,14 +6,14 @@ import sys
 from contextlib import redirect_stdout, suppress
 from io import StringIO
 
-from deixis_ros.bags.messages import PROGRESS, Progress
-from deixis_ros.nodes.link import TICK_S, Link
-from deixis_ros.nodes.run import Run
+from deixis_ros.messages.topics import PROGRESS, Progress
+from deixis_ros.nodes.runtime.link import TICK_S, Link
+from deixis_ros.runs.folder import RunFolder
 
 PORTS = range(8080, 8100)
 
 
-class History:
+class CurveHistory:
     """The newest totals, and the arm moves and solved episodes at the end of each episode."""
 
     def __init__(self) -> None:
@@ -34,8 +34,8 @@ def open_door() -> socket.socket:
     return socket.create_server(("127.0.0.1", 0))
 
 
-def main(link: Link, run: Run) -> None:
-    door, history = open_door(), History()
+def main(link: Link, run: RunFolder) -> None:
+    door, history = open_door(), CurveHistory()
     link.listen(PROGRESS, history.add)
     hint = " (the run waits for you there)" * run.settings.needs("dashboard")
     print(f"Dashboard: http://127.0.0.1:{door.getsockname()[1]}/{hint}", file=sys.stderr)
@@ -43,7 +43,7 @@ def main(link: Link, run: Run) -> None:
         link.idle(0)
         link.drain(0)
 
-    from deixis_ros.nodes.page.page import serve_page
+    from deixis_ros.ui.dashboard.page import serve_page
 
     with redirect_stdout(StringIO()):  # viser prints a banner
         serve_page(link, run, door, history)

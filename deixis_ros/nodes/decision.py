@@ -3,17 +3,17 @@
 import time
 from contextlib import suppress
 
-from deixis_ros.bags.messages import PROGRESS, Progress
 from deixis_ros.compiled import Record
-from deixis_ros.lab.markup import counted
-from deixis_ros.lab.training import share_spent, train
 from deixis_ros.learners.loop import Budget, new_tally
 from deixis_ros.learners.policy import Policy, load_policy, save_policy
-from deixis_ros.nodes.belief import tell_belief
-from deixis_ros.nodes.link import Link
-from deixis_ros.nodes.remote import RemoteWorld
-from deixis_ros.nodes.run import Phase, Run
-from deixis_ros.nodes.watching import watch
+from deixis_ros.messages.topics import PROGRESS, Progress
+from deixis_ros.nodes.runtime.belief import tell_belief
+from deixis_ros.nodes.runtime.external_agent import watch
+from deixis_ros.nodes.runtime.link import Link
+from deixis_ros.nodes.runtime.remote_world import RemoteWorld
+from deixis_ros.runs.folder import Phase, RunFolder
+from deixis_ros.training.loop import share_spent, train
+from deixis_ros.ui.markup import counted
 from deixis_ros.world.base import ENDINGS, GOING_ON, Outcome
 
 COUNTS = ("episodes", "solved", "steps", "arm_moves")
@@ -24,7 +24,7 @@ NEWS_EVERY_S = 0.25
 class ReportedWorld(RemoteWorld):
     """Tells the console of each episode and the page of each belief, and saves the policy."""
 
-    def __init__(self, link: Link, run: Run, policy: Policy) -> None:
+    def __init__(self, link: Link, run: RunFolder, policy: Policy) -> None:
         super().__init__(link)
         self._run, self._policy, self._tell = run, policy, link.sender(PROGRESS)
         self._tallies = [_tally(run.settings.learning), _tally(run.settings.testing)]
@@ -88,7 +88,7 @@ def _tally(phase: Phase) -> Record:
     return tally
 
 
-def main(link: Link, run: Run) -> None:
+def main(link: Link, run: RunFolder) -> None:
     settings = run.settings
     if settings.outside_agent:
         return watch(link, settings.learning.done, settings.manual)

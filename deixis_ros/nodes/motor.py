@@ -9,12 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from deixis_ros.arm.arm import Arm
-from deixis_ros.bags.messages import COMMAND, MODE, PORT, RESULT, Command, Mode, Result
-from deixis_ros.nodes.commands import carry_out
-from deixis_ros.nodes.link import START_S, Link
-from deixis_ros.nodes.run import Run
-from deixis_ros.nodes.telemetry import Telemetry
+from deixis_ros.executive.motor_commands import carry_out
+from deixis_ros.messages.topics import COMMAND, MODE, PORT, RESULT, Command, Mode, Result
+from deixis_ros.nodes.runtime.link import START_S, Link
+from deixis_ros.nodes.runtime.telemetry import Telemetry
 from deixis_ros.rig import load_rig
+from deixis_ros.runs.folder import RunFolder
 
 PARK_AFTER_S = 8.0  # without a command; the next one wakes the arm again
 WATCH_S = 0.5
@@ -108,7 +108,7 @@ class Motor:
                 park_at_s = float("inf")
 
 
-def main(link: Link, run: Run) -> None:
+def main(link: Link, run: RunFolder) -> None:
     rig, settings = load_rig(run.rig), run.settings
     port = None
     if settings.simulated:

@@ -9,17 +9,17 @@ from importlib.metadata import version
 
 import numpy as np
 
-from deixis_ros.bags import messages
-from deixis_ros.bags.messages import BACKLOG, RESET, Action, Command, Result, Status, Step
-from deixis_ros.bags.standard import FRAME, Frame
+from deixis_ros.executive.executive import Executive, Timing
+from deixis_ros.executive.human_reward import HumanRewardWorld
 from deixis_ros.files import read_settings
-from deixis_ros.lab.judged import JudgedWorld
-from deixis_ros.nodes.judge import asker
-from deixis_ros.nodes.link import SILENCE_S, START_S, Link
-from deixis_ros.nodes.run import Run
-from deixis_ros.nodes.table import Timing, WatchedTable
-from deixis_ros.nodes.views import Views
+from deixis_ros.messages import topics
+from deixis_ros.messages.standard import FRAME, Frame
+from deixis_ros.messages.topics import BACKLOG, RESET, Action, Command, Result, Status, Step
+from deixis_ros.nodes.runtime.link import SILENCE_S, START_S, Link
+from deixis_ros.nodes.runtime.questions import asker
+from deixis_ros.nodes.runtime.visualization import Views
 from deixis_ros.rig import Rig, load_rig
+from deixis_ros.runs.folder import RunFolder
 from deixis_ros.vision.reader import SceneReader
 from deixis_ros.vision.reading import Reading
 from deixis_ros.world.base import GOING_ON
@@ -33,16 +33,16 @@ HELP_S = {"real": 1800.0, "simulated": 10.0}  # in a simulation there is nobody 
 FRESH_S = 3.0
 
 
-class Neighbours:
-    """The `Ports` of a `WatchedTable`: the camera, the motor, the recorder and the viewers."""
+class GraphPorts:
+    """The `Ports` of a `Executive`: the camera, the motor, the recorder and the viewers."""
 
     def __init__(self, link: Link, views: Views) -> None:
         self._link, self._views = link, views
-        self._look, self._frames = link.sender(messages.LOOK), link.inbox(FRAME)
-        self._command, self._results = link.sender(messages.COMMAND), link.inbox(messages.RESULT)
-        self._mode, self._recording = link.inbox(messages.MODE), link.inbox(messages.RECORDING)
-        self._status = link.sender(messages.STATUS)
-        self.moved = link.sender(messages.OUTCOME)
+        self._look, self._frames = link.sender(topics.LOOK), link.inbox(FRAME)
+        self._command, self._results = link.sender(topics.COMMAND), link.inbox(topics.RESULT)
+        self._mode, self._recording = link.inbox(topics.MODE), link.inbox(topics.RECORDING)
+        self._status = link.sender(topics.STATUS)
+        self.moved = link.sender(topics.OUTCOME)
         self.last_action_id = time.time_ns()  # so that no older action can be the next one
         self.steps = self._command_id = self._single_steps = 0
         self._stepping = False
@@ -52,7 +52,7 @@ class Neighbours:
         self._command_id = self._link.receive(self._mode, START_S, "the motor node").last_id
 
     def frame(self) -> Frame:
-        look = messages.Look(time.time_ns())
+        look = topics.FrameRequest(time.time_ns())
         self._look(look)
         timeout_s = SILENCE_S if self._frames.count else START_S
         return self._link.receive(self._frames, timeout_s, "a frame", lambda f: f.id == look.id)
@@ -99,36 +99,36 @@ class Neighbours:
 
 
 class Perception:
-    def __init__(self, link: Link, run: Run) -> None:
+    def __init__(self, link: Link, run: RunFolder) -> None:
         settings, rig = run.settings, load_rig(run.rig)
         self._link, self._task = link, read_settings(run.task, Task)
         self._info = _describe(run, self._task, rig)
         self._senses = build_senses(SensesSpec(**settings.senses))
         views = Views(link, rig.layout, self._task)
-        self._neighbours = Neighbours(link, views)
+        self._neighbours = GraphPorts(link, views)
         timing = Timing(
             HELP_S["simulated" if settings.simulated else "real"],
             math.inf if settings.lockstep else FRESH_S,
         )
         reader = SceneReader(rig.camera, rig.layout)
-        self._table = WatchedTable(self._neighbours, reader, self._task, timing, settings.status)
+        self._table = Executive(self._neighbours, reader, self._task, timing, settings.status)
         seed = settings.seed + settings.resumed  # or a resumed run would be dealt the same starts
         parts = self._task, self._senses, seed, self._table
         is_judged = settings.reward == "human"
-        self._world = JudgedWorld(*parts, asker(link)) if is_judged else PhysicalWorld(*parts)
+        self._world = HumanRewardWorld(*parts, asker(link)) if is_judged else PhysicalWorld(*parts)
         self._world.deal_next = not settings.resumed
         views.follow(self._world.mirror.state)
-        self._answer = link.sender(messages.STEP)
+        self._answer = link.sender(topics.STEP)
         self._episode = sum(
             p.done.get("episodes", 0) for p in (settings.learning, settings.testing)
         )
         self._action: Action | None = None
         self._step: Step | None = None
-        link.listen(messages.ACTION, self._accept)
+        link.listen(topics.ACTION, self._accept)
 
     def serve(self) -> None:
         self._neighbours.connect()
-        self._link.sender(messages.RUN)(self._info)
+        self._link.sender(topics.RUN)(self._info)
         self._link.every(1.0, self.report)
         self.report()
         thinking_s = math.inf if self._info.outside_agent else THINKING_S
@@ -172,13 +172,13 @@ class Perception:
         return Step(action.id, self._episode, action.action, action.frozen, *outcome, percept)
 
 
-def _describe(run: Run, task: Task, rig: Rig) -> messages.RunInfo:
+def _describe(run: RunFolder, task: Task, rig: Rig) -> topics.RunInfo:
     settings, fields = run.settings, rig.model_dump(mode="json", exclude_none=True)
     # Bags are passed around, and a camera's URL may hold a password or a token.
     fields["camera"]["source"] = re.sub(r"(?<=//).*@|\?.*", "", rig.camera.source)
-    return messages.RunInfo(
+    return topics.RunInfo(
         id=time.time_ns(),
-        format=messages.BAG_FORMAT,
+        format=topics.BAG_FORMAT,
         version=version("deixis_ros"),
         task=json.dumps(task.as_fields()),
         rig=json.dumps(fields),
@@ -193,7 +193,7 @@ def _describe(run: Run, task: Task, rig: Rig) -> messages.RunInfo:
     )
 
 
-def main(link: Link, run: Run) -> None:
+def main(link: Link, run: RunFolder) -> None:
     perception = Perception(link, run)
     try:
         perception.serve()

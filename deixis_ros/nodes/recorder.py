@@ -5,26 +5,26 @@ import time
 from operator import itemgetter
 from typing import Any
 
-from deixis_ros.bags import messages, standard
-from deixis_ros.bags.codec import Topic
-from deixis_ros.bags.messages import RECORDING, STEP, Recording
 from deixis_ros.bags.writer import BagWriter
 from deixis_ros.errors import DeixisError
-from deixis_ros.nodes.link import Link
-from deixis_ros.nodes.run import Run
+from deixis_ros.messages import standard, topics
+from deixis_ros.messages.codec import Topic
+from deixis_ros.messages.topics import RECORDING, STEP, Recording
+from deixis_ros.nodes.runtime.link import Link
+from deixis_ros.runs.folder import RunFolder
 
 RECORDED: tuple[Topic[Any], ...] = (
-    *(messages.RUN, messages.ACTION, messages.STEP, messages.STATUS, messages.PROGRESS),
-    *(messages.COMMAND, messages.RESULT, messages.MODE, messages.SIGHTING, messages.OUTCOME),
+    *(topics.RUN, topics.ACTION, topics.STEP, topics.STATUS, topics.PROGRESS),
+    *(topics.COMMAND, topics.RESULT, topics.MODE, topics.SIGHTING, topics.OUTCOME),
     *(standard.SCENE_FRAME, standard.CUBES, standard.JOINT_STATES, standard.DIAGNOSTICS),
-    *(standard.DESCRIPTION, messages.QUESTION),
+    *(standard.DESCRIPTION, topics.QUESTION),
 )
 FLUSH_S = 0.4
 RESERVE_BYTES = 8_000_000  # the run pauses while there is still room for its policy and index
 
 
 class Recorder:
-    def __init__(self, link: Link, run: Run) -> None:
+    def __init__(self, link: Link, run: RunFolder) -> None:
         self._folder = run.bag
         self._bag = BagWriter(run.bag)
         self._taps = [
@@ -59,7 +59,7 @@ class Recorder:
             ) from None
 
 
-def main(link: Link, run: Run) -> None:
+def main(link: Link, run: RunFolder) -> None:
     recorder, report = Recorder(link, run), link.sender(RECORDING)
     try:
         while True:

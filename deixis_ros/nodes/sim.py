@@ -1,19 +1,19 @@
 """The sim node: PyBullet behind what hardware offers, a serial port and a camera."""
 
-from deixis_ros.bags.codec import parse_scene
-from deixis_ros.bags.messages import PORT, STATUS, Port
 from deixis_ros.files import read_settings
-from deixis_ros.nodes.frames import serve_frames
-from deixis_ros.nodes.link import Link
-from deixis_ros.nodes.run import Run
+from deixis_ros.messages.codec import parse_scene
+from deixis_ros.messages.topics import PORT, STATUS, Port
+from deixis_ros.nodes.runtime.frames import serve_frames
+from deixis_ros.nodes.runtime.link import Link
+from deixis_ros.runs.folder import RunFolder
 from deixis_ros.sim.profile import load_profile
+from deixis_ros.sim.truth_log import TruthLog
 from deixis_ros.sim.virtual_rig import VirtualRig
-from deixis_ros.sim.witness import Witness
 from deixis_ros.world.symbolic import first_start
 from deixis_ros.world.task import Task
 
 
-def main(link: Link, run: Run) -> None:
+def main(link: Link, run: RunFolder) -> None:
     settings = run.settings
     if run.table.exists():
         scene = parse_scene(run.table.read_text().strip())
@@ -22,7 +22,7 @@ def main(link: Link, run: Run) -> None:
     profile = load_profile(str(settings.simulator))
     with (
         VirtualRig(profile, scene, settings.seed, settings.lockstep, settings.gui) as rig,
-        Witness(rig, run.folder / "truth.jsonl", settings.seed) as witness,
+        TruthLog(rig, run.folder / "truth.jsonl", settings.seed) as witness,
     ):
         if profile.simulator.trouble_every:  # who makes trouble also answers requests for help
             link.listen(STATUS, lambda status: witness.hear(status.request, status.help_requests))

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from deixis_ros.arm import protocol as reg
-from deixis_ros.arm.kinematics import JOINTS
-from deixis_ros.arm.protocol import Phase, Register
+from deixis_ros.arm.feetech import protocol as reg
+from deixis_ros.arm.feetech.protocol import Phase, Register
 from deixis_ros.arm.settings import TICKS_PER_TURN
+from deixis_ros.arm.so101.kinematics import JOINTS
 from deixis_ros.errors import one_of
 from deixis_ros.sim.camera.props import hand
-from deixis_ros.sim.joints import Supply
+from deixis_ros.sim.transmission import Supply
 from deixis_ros.sim.virtual_rig import VirtualRig
 from deixis_ros.world.layout import Pose
 

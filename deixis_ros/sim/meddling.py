@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from deixis_ros.sim.table import Table
+from deixis_ros.sim.table import BulletTable
 from deixis_ros.sim.virtual_rig import VirtualRig
 from deixis_ros.world.scene import Scene
 
@@ -47,7 +47,7 @@ def rearrange(rig: VirtualRig, scene: Scene) -> None:
 
 
 @contextmanager
-def _meddling(rig: VirtualRig) -> Iterator[Table]:
+def _meddling(rig: VirtualRig) -> Iterator[BulletTable]:
     with rig.lock:
         rig.table.wake()
         yield rig.table

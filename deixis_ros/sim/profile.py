@@ -9,7 +9,7 @@ from deixis_ros.errors import InputError
 from deixis_ros.files import Settings
 from deixis_ros.paths import data_path
 from deixis_ros.rig import Rig, read_rig
-from deixis_ros.sim.camera.looks import Looks
+from deixis_ros.sim.camera.truth import CameraTruth
 
 JointName = Literal[
     "shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper"
@@ -38,7 +38,7 @@ class Simulator(Settings):
     base_shift_mm: tuple[Shift, Shift] = (0.0, 0.0)
     trouble_every: int = Field(default=0, ge=0)  # moves; 0 for never
     servos: Servos = Servos()
-    camera: Looks = Looks()
+    camera: CameraTruth = CameraTruth()
 
 
 class Profile(Rig):

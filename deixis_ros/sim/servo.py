@@ -2,9 +2,9 @@
 
 import math
 
-from deixis_ros.arm import protocol as reg
-from deixis_ros.arm.protocol import RAM_START, Alarm, Phase, Register
-from deixis_ros.arm.settings import TICKS_PER_TURN, Joint
+from deixis_ros.arm.feetech import protocol as reg
+from deixis_ros.arm.feetech.protocol import RAM_START, Alarm, Phase, Register
+from deixis_ros.arm.settings import TICKS_PER_TURN, JointCalibration
 from deixis_ros.sim.profile import Servos
 
 SUPPLY_V = 6.0
@@ -44,7 +44,9 @@ READ_ONLY = {*range(reg.ID.address), *range(reg.POSITION.address, reg.CURRENT.en
 class VirtualServo:
     """`shaft` and `setpoint` are encoder ticks before the homing offset, and never wrap."""
 
-    def __init__(self, joint: Joint, traits: Servos, is_gripper: bool, shaft: float) -> None:
+    def __init__(
+        self, joint: JointCalibration, traits: Servos, is_gripper: bool, shaft: float
+    ) -> None:
         self.traits = traits
         self.shaft, self.setpoint, self.speed, self.drive = shaft, shaft, 0.0, 0.0
         self.volts, self.temperature_c = SUPPLY_V, 30

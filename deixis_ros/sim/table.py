@@ -6,7 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from deixis_ros.arm.kinematics import BASE_LINK_M, JAW, JOINTS, Vector, jaw_angle, joints_for
+from deixis_ros.arm.so101.kinematics import (
+    BASE_LINK_M,
+    JAW,
+    JOINTS,
+    Vector,
+    inverse_kinematics,
+    jaw_angle,
+)
 from deixis_ros.errors import InputError
 from deixis_ros.paths import data_path
 from deixis_ros.sim.bullet import connect
@@ -29,12 +36,12 @@ MOTORS = list(range(len(JOINTS)))
 TOOL_LINK = len(JOINTS)
 
 
-class Cube(NamedTuple):
+class SimCube(NamedTuple):
     body: int
     colour: str
 
 
-class Table:
+class BulletTable:
     """`client` is this world's own PyBullet connection; `arm`, `top` and `cubes` are its bodies."""
 
     def __init__(
@@ -57,8 +64,8 @@ class Table:
         self.seconds = 0.0
         self.top = self.add_box((1.2, 1.2, 0.04), Pose(0.2, 0, -0.02, 0), (0.6, 0.6, 0.6))
         self.arm = self._load_arm(np.add(base_m, BASE_LINK_M))
-        self.pose_arm(joints_for(np.subtract(layout.shown[:3], base_m), layout.cube_m, 0.3))
-        self.cubes: list[Cube] = []
+        self.pose_arm(inverse_kinematics(np.subtract(layout.shown[:3], base_m), layout.cube_m, 0.3))
+        self.cubes: list[SimCube] = []
         self.lay_out(scene)
 
     def close(self) -> None:
@@ -141,10 +148,10 @@ class Table:
         self.drive([*joints[:JAW], -0.1], [1.0] * JAW + [0.3])
         self.step(10)
 
-    def add_cube(self, colour: str, pose: Pose) -> Cube:
+    def add_cube(self, colour: str, pose: Pose) -> SimCube:
         side = self.layout.cube_m
         body = self.add_box((side,) * 3, pose, CUBE_RGB[colour], CUBE_DENSITY_KG_M3 * side**3)
-        self.cubes.append(Cube(body, colour))
+        self.cubes.append(SimCube(body, colour))
         return self.cubes[-1]
 
     def add_box(
@@ -188,13 +195,13 @@ class Table:
         offset = (-self.layout.cube_m / 2, 0, 0.0019)
         return np.array(self.client.multiplyTransforms(*state[4:6], offset, (0, 0, 0, 1))[0])
 
-    def pose_of(self, cube: Cube) -> Pose:
+    def pose_of(self, cube: SimCube) -> Pose:
         position, turn = self.client.getBasePositionAndOrientation(cube.body)
         return Pose._make([*position, self.client.getEulerFromQuaternion(turn)[2]])
 
-    def stacks(self, within_m: float = ON_SLOT_M) -> list[list[Cube]]:
+    def stacks(self, within_m: float = ON_SLOT_M) -> list[list[SimCube]]:
         """The cubes that lie upright on each slot of the mat, bottom first."""
-        stacks: list[list[Cube]] = [[] for _ in range(self.layout.slots)]
+        stacks: list[list[SimCube]] = [[] for _ in range(self.layout.slots)]
         held = self.held()
         for cube in sorted(self.cubes, key=lambda cube: self.pose_of(cube).z):
             x, y, z, _ = self.pose_of(cube)
@@ -205,12 +212,12 @@ class Table:
                     stack.append(cube)
         return stacks
 
-    def held(self) -> Cube | None:
+    def held(self) -> SimCube | None:
         point = self.grasp_point()
         near = (c for c in self.cubes if math.dist(self.pose_of(c)[:3], point) < 0.015)
         return next(near, None)
 
-    def strays(self) -> list[Cube]:
+    def strays(self) -> list[SimCube]:
         """The cubes that are neither on a slot nor in the hand."""
         placed = {self.held(), *(cube for stack in self.stacks() for cube in stack)}
         return [cube for cube in self.cubes if cube not in placed]

@@ -14,9 +14,9 @@ import numpy as np
 
 from deixis_ros.sim.camera.solids import Solid, solids_of
 from deixis_ros.sim.camera.webcam import SimCamera
-from deixis_ros.sim.joints import TICK_S, Joints
 from deixis_ros.sim.profile import Profile
-from deixis_ros.sim.table import Table
+from deixis_ros.sim.table import BulletTable
+from deixis_ros.sim.transmission import TICK_S, Transmission
 from deixis_ros.sim.wire import Wire
 from deixis_ros.vision.sources.camera import CameraError
 from deixis_ros.world.scene import Scene
@@ -43,8 +43,8 @@ class VirtualRig:
         self.profile, self.lockstep = profile, lockstep
         truth = profile.simulator
         self.base_m = profile.arm.base_m + np.array([*truth.base_shift_mm, 0.0]) / 1000
-        self.table = Table(profile.layout, scene, self.base_m, gui)
-        self.joints = Joints(profile, self.table)
+        self.table = BulletTable(profile.layout, scene, self.base_m, gui)
+        self.joints = Transmission(profile, self.table)
         self.wire = Wire(self.joints.servos, truth.servos.bad_frames, seed, self._on_goals)
         self.camera = SimCamera(truth.camera, profile.layout, seed)
         self.in_view: list[Solid] = []  # things that only the camera meets, such as a hand

@@ -7,8 +7,15 @@ from functools import reduce
 from itertools import zip_longest
 from operator import and_
 
-from deixis_ros.arm import protocol as reg
-from deixis_ros.arm.protocol import BROADCAST, HEADER, OVERHEAD, Frame, Instruction, frame_at
+from deixis_ros.arm.feetech import protocol as reg
+from deixis_ros.arm.feetech.protocol import (
+    BROADCAST,
+    HEADER,
+    OVERHEAD,
+    Instruction,
+    Packet,
+    frame_at,
+)
 from deixis_ros.sim.servo import VirtualServo
 
 FRAME_GAP_S = 0.1  # a longer pause ends whatever frame was begun
@@ -54,7 +61,7 @@ class Wire:
                 self._on_goals()
         return sent
 
-    def _requests(self) -> Iterator[Frame]:
+    def _requests(self) -> Iterator[Packet]:
         while (start := self._unread.find(HEADER)) >= 0:
             stream = self._unread = self._unread[start:]
             if len(stream) < OVERHEAD or (stream[2] != 0xFF and len(stream) < stream[3] + 4):
@@ -65,10 +72,10 @@ class Wire:
                 yield frame
         self._unread = self._unread[-1:]
 
-    def _answer(self, request: Frame) -> bytes:
+    def _answer(self, request: Packet) -> bytes:
         data = request.data
         if request.code == Instruction.SYNC_READ and len(data) >= 2:
-            read = Frame(0, Instruction.READ, data[:2])
+            read = Packet(0, Instruction.READ, data[:2])
             return b"".join(self._ask(read._replace(id=id_), synced=True) for id_ in data[2:])
         if request.code == Instruction.SYNC_WRITE and len(data) >= 2:
             for row in range(2, len(data) - data[1], data[1] + 1):
@@ -84,11 +91,11 @@ class Wire:
     def _called(self, id_: int) -> list[VirtualServo]:
         return [servo for servo in self.servos if servo.id == id_ and servo.connected]
 
-    def _ask(self, request: Frame, synced: bool = False) -> bytes:
+    def _ask(self, request: Packet, synced: bool = False) -> bytes:
         replies = []
         for servo in self._called(request.id):
             if (data := _carry_out(servo, request)) is not None:
-                reply = Frame(request.id, servo.alarms, data).encode()
+                reply = Packet(request.id, servo.alarms, data).encode()
                 spoilt = synced and servo.get(reg.FIRMWARE_MINOR) == 9
                 replies.append(self._flip_a_bit(reply) if spoilt else reply)
         if not replies or self._read_luck.random() < self.lost_replies:
@@ -104,7 +111,7 @@ class Wire:
         return bytes(spoilt)
 
 
-def _carry_out(servo: VirtualServo, request: Frame) -> bytes | None:
+def _carry_out(servo: VirtualServo, request: Packet) -> bytes | None:
     """The data of the servo's reply, or None if it gives none."""
     data = request.data
     if request.code == Instruction.PING:
@@ -128,7 +135,7 @@ def _collide(replies: list[bytes]) -> bytes:
     return bytes(reduce(and_, column) for column in zip_longest(*staggered, fillvalue=0xFF))
 
 
-def _sets_goals(request: Frame) -> bool:
+def _sets_goals(request: Packet) -> bool:
     if len(request.data) < 2:
         return False
     count = request.data[1] if request.code == Instruction.SYNC_WRITE else len(request.data) - 1

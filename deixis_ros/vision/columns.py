@@ -18,9 +18,9 @@ from deixis_ros.vision.faces import (
     NEAR,
     REACH,
     UNKNOWN,
-    Cube,
+    BalancedImage,
+    CubeFrame,
     Index,
-    Look,
     align_across,
     align_up,
     find_held,
@@ -60,7 +60,7 @@ class Columns(NamedTuple):
         return np.where(hidden, 0.0, ranked[:, -1] - ranked[:, -2])
 
 
-def read_columns(look: Look, frames: np.ndarray, hand: int = -1) -> Columns:
+def read_columns(look: BalancedImage, frames: np.ndarray, hand: int = -1) -> Columns:
     """Read cells with frames (columns, levels, 4, 2). Column `hand` is one cube in the air."""
     colours, shifts, cues = _measure(look, frames, hand)
     pixels = (
@@ -73,14 +73,14 @@ def read_columns(look: Look, frames: np.ndarray, hand: int = -1) -> Columns:
 
 @compiled_with_allocation
 def _measure(
-    look: Look, frames: np.ndarray, hand: int
+    look: BalancedImage, frames: np.ndarray, hand: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     count, levels = frames.shape[:2]
     colours, shifts = np.full((count, levels), -1), np.zeros((count, levels, 2))
     cues = np.full((count, levels, CUE_COUNT), np.nan)
     for column in range(count):
         frame, below_colour = frames[column, 0], np.int64(-1)
-        below = find_held(look, frame) if column == hand else Cube(frame, 0.0, 0.0)
+        below = find_held(look, frame) if column == hand else CubeFrame(frame, 0.0, 0.0)
         for level in range(1 if column == hand else levels):
             found, reach = cues[column, level], 1 if column == hand else REACH - 2 * (level > 0)
             cube, colour = _locate(look, frames[column, level], below, below_colour, reach, found)
@@ -104,11 +104,16 @@ def _measure(
 
 @compiled_with_allocation
 def _locate(
-    look: Look, frame: np.ndarray, below: Cube, below_colour: Index, reach: int, cues: np.ndarray
-) -> tuple[Cube, int]:
+    look: BalancedImage,
+    frame: np.ndarray,
+    below: CubeFrame,
+    below_colour: Index,
+    reach: int,
+    cues: np.ndarray,
+) -> tuple[CubeFrame, int]:
     """The likeliest cube on top of another, and its colour."""
     follow = FOLLOW if below_colour >= 0 else 1.0
-    cube = Cube(frame, follow * below.across, follow * below.up)
+    cube = CubeFrame(frame, follow * below.across, follow * below.up)
     colour = likeliest(look.palette, patch(look.picture, cube, -0.4, 0.4, -0.1, 0.2, NEAR))
     cube = align_across(look, cube, colour, reach)[0]
     # On its own colour a cube shows no lower edge, and must not slide down onto the lid below.
@@ -123,7 +128,7 @@ def _locate(
 
 
 @compiled_with_allocation
-def _sides(look: Look, cube: Cube, colour: int, cues: np.ndarray) -> None:
+def _sides(look: BalancedImage, cube: CubeFrame, colour: int, cues: np.ndarray) -> None:
     picture = look.picture
     upper, low_edge, beside = _upper(picture, cube), np.inf, np.inf
     for side in (-1.0, 1.0):
@@ -141,7 +146,7 @@ def _sides(look: Look, cube: Cube, colour: int, cues: np.ndarray) -> None:
 
 
 @compiled_with_allocation
-def _against_background(look: Look, cube: Cube, cues: np.ndarray) -> None:
+def _against_background(look: BalancedImage, cube: CubeFrame, cues: np.ndarray) -> None:
     now, before = _upper(look.picture, cube), _upper(look.background, cube)
     if before == UNKNOWN:
         return
@@ -161,7 +166,7 @@ def _against_background(look: Look, cube: Cube, cues: np.ndarray) -> None:
 
 
 @compiled_with_allocation
-def _lid(look: Look, cube: Cube, colour: int, cues: np.ndarray) -> None:
+def _lid(look: BalancedImage, cube: CubeFrame, colour: int, cues: np.ndarray) -> None:
     rim, cues[Cue.RIM], cues[Cue.LID_COLOURED] = find_rim(look, cube, colour, np.int64(REACH - 1))
     lid = patch(look.picture, cube, -0.5, 0.5, rim - 0.17, rim - 0.12, FAR)
     side = patch(look.picture, cube, -0.6, 0.6, 0.0, 0.25, NEAR)
@@ -176,7 +181,7 @@ def _lid(look: Look, cube: Cube, colour: int, cues: np.ndarray) -> None:
 
 
 @compiled_with_allocation
-def _shows_its_lid(picture: np.ndarray, cube: Cube, cues: np.ndarray) -> bool:
+def _shows_its_lid(picture: np.ndarray, cube: CubeFrame, cues: np.ndarray) -> bool:
     """Against its own colour, a lid is a band that is brighter than what is below and beyond it."""
     if cues[Cue.RIM_SHIFTED] > 0.15:
         return False
@@ -191,11 +196,11 @@ def _shows_its_lid(picture: np.ndarray, cube: Cube, cues: np.ndarray) -> bool:
 
 
 @compiled_with_allocation
-def _upper(picture: np.ndarray, cube: Cube) -> Bgr:
+def _upper(picture: np.ndarray, cube: CubeFrame) -> Bgr:
     """The part of the sides that the lid of the cube below never reaches."""
     return patch(picture, cube, -0.6, 0.6, 0.15, 0.38, NEAR)
 
 
 @compiled_with_allocation
-def _lower(picture: np.ndarray, cube: Cube) -> Bgr:
+def _lower(picture: np.ndarray, cube: CubeFrame) -> Bgr:
     return patch(picture, cube, -0.6, 0.6, -0.35, -0.12, NEAR)

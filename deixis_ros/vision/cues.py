@@ -1,7 +1,7 @@
 """The cues by which a cube is told from other things of its colour, and what each is worth.
 
 The weights are a logistic regression on simulated rooms, with each sign fixed beforehand by what
-the cue means. `deixis measure-seeing --refit` fits them again.
+the cue means. `python -m benchmarks seeing --refit` fits them again.
 """
 
 from enum import IntEnum

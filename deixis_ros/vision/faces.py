@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deixis_ros.compiled import compiled, compiled_with_allocation
+from deixis_ros.vision.camera_pose import CameraPose, unit
 from deixis_ros.vision.colours import (
     VIVID,
     WASHED_OUT,
@@ -15,7 +16,6 @@ from deixis_ros.vision.colours import (
     likeness,
     strangeness,
 )
-from deixis_ros.vision.viewpoint import Viewpoint, unit
 
 Index = int | np.int64  # numba would compile a function anew for each plain constant
 
@@ -26,7 +26,7 @@ NEAR, FAR = 1.0, -1.0
 UNKNOWN = (-1.0, -1.0, -1.0)
 
 
-class Look(NamedTuple):
+class BalancedImage(NamedTuple):
     """A small picture, balanced on the paper, and the same without cubes (black if unknown)."""
 
     picture: np.ndarray
@@ -34,7 +34,7 @@ class Look(NamedTuple):
     palette: np.ndarray
 
 
-class Cube(NamedTuple):
+class CubeFrame(NamedTuple):
     """A cube's frame (see `frames_of`), and its shift from there in widths and heights."""
 
     frame: np.ndarray
@@ -42,7 +42,7 @@ class Cube(NamedTuple):
     up: float
 
 
-def frames_of(view: Viewpoint, poses: np.ndarray, cube_m: float) -> np.ndarray:
+def frames_of(view: CameraPose, poses: np.ndarray, cube_m: float) -> np.ndarray:
     """How cubes at poses (..., 4) appear: (..., 4, 2) pixels.
 
     These are the centre and, from it, half the outline's width to the right, the way to the
@@ -60,7 +60,9 @@ def frames_of(view: Viewpoint, poses: np.ndarray, cube_m: float) -> np.ndarray:
 
 
 @compiled_with_allocation
-def align_across(look: Look, cube: Cube, colour: int, reach: Index) -> tuple[Cube, float, float]:
+def align_across(
+    look: BalancedImage, cube: CubeFrame, colour: int, reach: Index
+) -> tuple[CubeFrame, float, float]:
     """The cube moved sideways onto its two upright edges, and their contrasts."""
     middle = HALF + int(reach) + 3
     places = [2 * STEP * i for i in range(-middle, middle + 1)]
@@ -74,11 +76,13 @@ def align_across(look: Look, cube: Cube, colour: int, reach: Index) -> tuple[Cub
             if score > best_score:
                 best, best_score = (left, right), score
     shift = STEP * ((best[0] + best[1]) / 2 - middle)
-    return Cube(cube.frame, cube.across + shift, cube.up), edges[best[0]], edges[best[1]]
+    return CubeFrame(cube.frame, cube.across + shift, cube.up), edges[best[0]], edges[best[1]]
 
 
 @compiled_with_allocation
-def align_up(look: Look, cube: Cube, colour: int, reach: Index) -> tuple[Cube, float, float, float]:
+def align_up(
+    look: BalancedImage, cube: CubeFrame, colour: int, reach: Index
+) -> tuple[CubeFrame, float, float, float]:
     """The cube moved onto its lower edge; its likeness, that edge, and the worst edge inside."""
     middle = HALF + int(reach) + 1
     places = [STEP * i for i in range(-middle, middle + 1)]
@@ -91,18 +95,18 @@ def align_up(look: Look, cube: Cube, colour: int, reach: Index) -> tuple[Cube, f
         if score > best_score:
             best, best_score = at, score
     lower, upper = alike[best - HALF + 2 : best].mean(), alike[best + 2 : best + HALF - 1].mean()
-    moved = Cube(cube.frame, cube.across, cube.up + STEP * (best - middle))
+    moved = CubeFrame(cube.frame, cube.across, cube.up + STEP * (best - middle))
     inside = edges[best - HALF + 3 : best + HALF - 2].max()
     return moved, 0.8 * min(lower, upper) + 0.2 * max(lower, upper), edges[best - HALF], inside
 
 
 @compiled_with_allocation
-def find_held(look: Look, frame: np.ndarray) -> Cube:
+def find_held(look: BalancedImage, frame: np.ndarray) -> CubeFrame:
     """Where a cube in the air would best be. The jaws have edges too, so many starts are tried."""
-    best, best_score, near = Cube(frame, 0.0, 0.0), -np.inf, np.int64(1)
+    best, best_score, near = CubeFrame(frame, 0.0, 0.0), -np.inf, np.int64(1)
     for across in range(-REACH, REACH + 1, 3):
         for up in range(-REACH, REACH + 1, 3):
-            cube = Cube(frame, STEP * across, STEP * up)
+            cube = CubeFrame(frame, STEP * across, STEP * up)
             middle = patch(look.picture, cube, -0.4, 0.4, 0.0, 0.0, NEAR)
             colour = likeliest(look.palette, middle)
             if likeness(look.palette, colour, middle, VIVID) > 0.5:
@@ -119,7 +123,9 @@ def find_held(look: Look, frame: np.ndarray) -> Cube:
 
 
 @compiled_with_allocation
-def find_rim(look: Look, cube: Cube, colour: int, reach: Index) -> tuple[float, float, float]:
+def find_rim(
+    look: BalancedImage, cube: CubeFrame, colour: int, reach: Index
+) -> tuple[float, float, float]:
     """The far edge of the lid: its height, its contrast, and the likeness of the lid before it."""
     middle = 3 + int(reach)
     places = [0.5 + STEP * i for i in range(-middle, middle - 1)]
@@ -136,7 +142,7 @@ def find_rim(look: Look, cube: Cube, colour: int, reach: Index) -> tuple[float, 
 
 @compiled_with_allocation
 def _profiles(
-    look: Look, samples: list[Bgr], colour: int, least: float
+    look: BalancedImage, samples: list[Bgr], colour: int, least: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Along a line of samples, the likeness to a colour and the contrast across each."""
     alike, edges = np.zeros(len(samples)), np.zeros(len(samples))
@@ -148,7 +154,13 @@ def _profiles(
 
 @compiled
 def patch(
-    picture: np.ndarray, cube: Cube, left: float, right: float, low: float, high: float, side: float
+    picture: np.ndarray,
+    cube: CubeFrame,
+    left: float,
+    right: float,
+    low: float,
+    high: float,
+    side: float,
 ) -> Bgr:
     """The mean colour of part of a cube's NEAR or FAR sides, or UNKNOWN.
 

@@ -34,7 +34,7 @@ LINE_M = 0.0006
 _SQUARE = np.array([(-0.5, -0.5), (-0.5, 0.5), (0.5, 0.5), (0.5, -0.5)])  # clockwise from top left
 
 
-class Patch(NamedTuple):
+class MatPolygon(NamedTuple):
     """A convex polygon filled with a grey. Later patches cover earlier ones."""
 
     corners: np.ndarray
@@ -61,18 +61,18 @@ def marker_corners(marker: int) -> np.ndarray:
     return np.pad(square(*MARKER_CENTRES[marker], MARKER_M), ((0, 0), (0, 1)))
 
 
-def patches(layout: Layout) -> Iterator[Patch]:
+def patches(layout: Layout) -> Iterator[MatPolygon]:
     for slot in range(layout.slots):
         x, y, _, yaw = layout.cell(slot, 0)
-        yield Patch(square(x, y, layout.cube_m + 2 * LINE_M, yaw), PALE)
-        yield Patch(square(x, y, layout.cube_m, yaw), WHITE)
+        yield MatPolygon(square(x, y, layout.cube_m + 2 * LINE_M, yaw), PALE)
+        yield MatPolygon(square(x, y, layout.cube_m, yaw), WHITE)
     for marker, (x, y) in MARKER_CENTRES.items():
-        yield Patch(square(x, y, MARKER_M), BLACK)
+        yield MatPolygon(square(x, y, MARKER_M), BLACK)
         cells = cv2.aruco.generateImageMarker(DICTIONARY, marker, 6)
         for row, column in np.argwhere(cells):
             cell_m = MARKER_M / 6
             centre = x + (row - 2.5) * cell_m, y + (column - 2.5) * cell_m
-            yield Patch(square(*centre, cell_m * 1.002), WHITE)  # overlapping leaves no seam
+            yield MatPolygon(square(*centre, cell_m * 1.002), WHITE)  # overlapping leaves no seam
 
     yield _line(BASE_FRONT_M, -BASE_HALF_WIDTH_M, BASE_FRONT_M, BASE_HALF_WIDTH_M)
     for y in (-BASE_HALF_WIDTH_M, 0.0, BASE_HALF_WIDTH_M):
@@ -92,6 +92,6 @@ def labels(layout: Layout) -> Iterator[Label]:
     yield Label(ruler, RULER_X_M + 0.006, 0.0, 0.004)
 
 
-def _line(back: float, left: float, front: float, right: float) -> Patch:
+def _line(back: float, left: float, front: float, right: float) -> MatPolygon:
     size = (front - back + LINE_M, right - left + LINE_M)
-    return Patch(_SQUARE * size + ((back + front) / 2, (left + right) / 2), PALE)
+    return MatPolygon(_SQUARE * size + ((back + front) / 2, (left + right) / 2), PALE)

@@ -5,7 +5,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from deixis_ros.vision.viewpoint import Viewpoint, unit
+from deixis_ros.vision.camera_pose import CameraPose, unit
 from deixis_ros.world.layout import Pose
 
 CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -26,20 +26,20 @@ def placed(points: np.ndarray, poses: np.ndarray, cube_m: float) -> np.ndarray:
     return turned + poses[..., None, :3]
 
 
-def outline(view: Viewpoint, pose: np.ndarray, cube_m: float) -> np.ndarray:
+def outline(view: CameraPose, pose: np.ndarray, cube_m: float) -> np.ndarray:
     """The polygon of pixels around one cube."""
     corners = view.project(placed(CORNERS, pose, cube_m)).astype(np.float32)
     return cv2.convexHull(corners).reshape(-1, 2)
 
 
-def fill(mask: np.ndarray, view: Viewpoint, pose: Pose, cube_m: float, value: int) -> None:
+def fill(mask: np.ndarray, view: CameraPose, pose: Pose, cube_m: float, value: int) -> None:
     """Paint a cube's outline into a mask."""
     polygon = outline(view, np.array(pose), cube_m)
     cv2.fillConvexPoly(mask, polygon.round().astype(np.int32), value)
 
 
 def measure(
-    image: np.ndarray, view: Viewpoint, rough: np.ndarray, present: np.ndarray, cube_m: float
+    image: np.ndarray, view: CameraPose, rough: np.ndarray, present: np.ndarray, cube_m: float
 ) -> tuple[tuple[Pose, ...], ...]:
     """The poses of the cubes `present` in columns, from rough ones (columns, levels, 4).
 
@@ -58,7 +58,7 @@ def measure(
 
 
 def _refine(
-    image: np.ndarray, view: Viewpoint, poses: np.ndarray, covered: np.ndarray, cube_m: float
+    image: np.ndarray, view: CameraPose, poses: np.ndarray, covered: np.ndarray, cube_m: float
 ) -> np.ndarray:
     """Better x, y and yaw for level cubes (n, 4). Another cube lies on those that are `covered`."""
     for reach, turn_rad, steps in PASSES:
@@ -74,7 +74,7 @@ def _refine(
 
 
 def _edge_profiles(
-    image: np.ndarray, view: Viewpoint, poses: np.ndarray, cube_m: float, reach: float
+    image: np.ndarray, view: CameraPose, poses: np.ndarray, cube_m: float, reach: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The contrast (n, 24, SAMPLES) across each half edge, and its shift per x, y and yaw."""
     points = MIDPOINTS[:, None, None] + ALONG[..., None] * DIRECTIONS[:, None, None]
@@ -97,7 +97,7 @@ def _edge_profiles(
     return strength, np.moveaxis(rates, 0, -1) / spacing
 
 
-def _weights(view: Viewpoint, poses: np.ndarray, covered: np.ndarray, cube_m: float) -> np.ndarray:
+def _weights(view: CameraPose, poses: np.ndarray, covered: np.ndarray, cube_m: float) -> np.ndarray:
     """1 for half edges in view, 0 for hidden ones and for those too near another to tell apart."""
     faces = np.vstack([np.eye(3), -np.eye(3)])
     centres = placed(faces / 2, poses, cube_m)

@@ -10,14 +10,14 @@ import cv2
 import numpy as np
 
 from deixis_ros.vision import poses, strays, survey
+from deixis_ros.vision.camera_calibration import MatTracker
 from deixis_ros.vision.colours import palette_of
 from deixis_ros.vision.columns import Columns, read_columns
-from deixis_ros.vision.faces import Look
-from deixis_ros.vision.locating import MatTracker
+from deixis_ros.vision.faces import BalancedImage
 from deixis_ros.vision.pictures import read_picture
 from deixis_ros.vision.reading import Doubt, Reading
 from deixis_ros.vision.settings import CameraSettings
-from deixis_ros.vision.survey import Areas, Sight
+from deixis_ros.vision.survey import Areas, ProjectedMat
 from deixis_ros.world.layout import Layout, Pose
 from deixis_ros.world.scene import COLOURS, Scene
 
@@ -36,7 +36,7 @@ class Glance(NamedTuple):
 
     reading: Reading
     of_stacks: Reading  # before the rest of the picture had its say
-    look: Look
+    look: BalancedImage
     columns: Columns  # the last is the hand
     areas: Areas
 
@@ -48,7 +48,7 @@ class SceneReader:
         self.layout = layout
         self._palette = palette_of(settings.colours)
         self._tracker = MatTracker(settings.lens)
-        self._sight: Sight | None = None
+        self._sight: ProjectedMat | None = None
         self._background = np.zeros((0, 0, 3), np.uint8)
         self._previous = np.zeros(0, np.uint8)
         self._changed_at_s = math.inf
@@ -91,21 +91,23 @@ class SceneReader:
         self._follow_background(sight, glance, reading)
         return reading
 
-    def sight(self, image: np.ndarray) -> Sight | None:
+    def sight(self, image: np.ndarray) -> ProjectedMat | None:
         """Find the camera from the mat's markers."""
         view, old = self._tracker.locate(image), self._sight
         if view is None:
             return None
         if old is None or view is not old.view:
-            self._sight = new = Sight(view, self.layout)
+            self._sight = new = ProjectedMat(view, self.layout)
             shift_px = np.abs(new.frames - old.frames).max() if old else math.inf
             if shift_px > BUMP_CUBES * new.cube_px or self._background.shape[1] != new.size[0]:
                 self._background = np.zeros((*new.size[::-1], 3), np.uint8)
         return self._sight
 
-    def glance(self, image: np.ndarray, sight: Sight, gripping: bool | None = None) -> Glance:
+    def glance(
+        self, image: np.ndarray, sight: ProjectedMat, gripping: bool | None = None
+    ) -> Glance:
         """The quick part of `read`: the scene, once the camera's place is known."""
-        look = Look(sight.balanced(image), self._background, self._palette)
+        look = BalancedImage(sight.balanced(image), self._background, self._palette)
         columns = read_columns(look, sight.frames, hand=self.layout.slots)
         if gripping is not None:
             columns.scores[-1, 1] += GRIP_EVIDENCE if gripping else -GRIP_EVIDENCE
@@ -129,7 +131,7 @@ class SceneReader:
         areas = sight.unexplained(look, zones)
         return Glance(_wary(reading, areas), reading, look, columns, areas)
 
-    def _follow_background(self, sight: Sight, glance: Glance, reading: Reading) -> None:
+    def _follow_background(self, sight: ProjectedMat, glance: Glance, reading: Reading) -> None:
         """Learn what is behind the cubes from pictures that were understood."""
         now_s = time.monotonic()
         changed = glance.areas.in_air > IN_AIR_AREA
@@ -151,7 +153,7 @@ def _wary(reading: Reading, areas: Areas) -> Reading:
     return reading
 
 
-def _with_poses(image: np.ndarray, sight: Sight, glance: Glance) -> Reading:
+def _with_poses(image: np.ndarray, sight: ProjectedMat, glance: Glance) -> Reading:
     reading, view = glance.of_stacks, sight.small_view
     pixels, rough = glance.columns.pixels, sight.cells[:-1].copy()
     rough[..., :3] = view.on_plane(pixels[:-1], rough[..., 2:3])
@@ -165,7 +167,11 @@ def _with_poses(image: np.ndarray, sight: Sight, glance: Glance) -> Reading:
 
 
 def _accounted_for(
-    image: np.ndarray, sight: Sight, glance: Glance, reading: Reading, cubes: Sequence[str] | None
+    image: np.ndarray,
+    sight: ProjectedMat,
+    glance: Glance,
+    reading: Reading,
+    cubes: Sequence[str] | None,
 ) -> Reading:
     """The reading once strays have been looked for, if anything hints at one."""
     areas, seen = glance.areas, Counter(reading.scene.cubes)

@@ -4,7 +4,7 @@ import math
 from enum import Enum
 from typing import NamedTuple
 
-from deixis_ros.vision.viewpoint import Viewpoint
+from deixis_ros.vision.camera_pose import CameraPose
 from deixis_ros.world.layout import Layout, Pose
 from deixis_ros.world.scene import Scene
 
@@ -39,7 +39,7 @@ class Reading(NamedTuple):
     confidence: float = 0.0
     doubt: Doubt | None = None
     reason: str = ""
-    view: Viewpoint | None = None
+    view: CameraPose | None = None
     poses: tuple[tuple[Pose, ...], ...] = ()  # measured, as [slot][level]
     held_pose: Pose | None = None  # measured across the line of sight only
     strays: tuple[Stray, ...] = ()  # the one that shows most clearly first

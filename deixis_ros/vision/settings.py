@@ -15,7 +15,7 @@ Rgb = tuple[Channel, Channel, Channel]
 Pixels = Annotated[int, Field(ge=240, le=4096)]
 
 
-class Lens(Settings):
+class Intrinsics(Settings):
     """A pinhole with OpenCV's radial distortion, for pictures of `size` (width, height)."""
 
     size: tuple[Pixels, Pixels]
@@ -24,12 +24,14 @@ class Lens(Settings):
     distortion: tuple[float, float] = (0.0, 0.0)  # k1, k2
 
     @classmethod
-    def ideal(cls, size: tuple[int, int] = (640, 480), vertical_fov_deg: float = 45.0) -> "Lens":
+    def ideal(
+        cls, size: tuple[int, int] = (640, 480), vertical_fov_deg: float = 45.0
+    ) -> "Intrinsics":
         width, height = size
         focal_px = height / 2 / math.tan(math.radians(vertical_fov_deg) / 2)
         return cls(size=size, focal_px=focal_px, centre_px=((width - 1) / 2, (height - 1) / 2))
 
-    def resized(self, size: tuple[int, int]) -> "Lens":
+    def resized(self, size: tuple[int, int]) -> "Intrinsics":
         """The lens for pictures scaled to the height of `size`, and cropped or widened evenly."""
         scale = size[1] / self.size[1]
         across, down = (
@@ -46,7 +48,7 @@ class CameraSettings(Settings):
     # A device number, a device path, a stream URL, or a ROS image topic as `ros:/name`.
     source: str = Field(default="0", min_length=1, coerce_numbers_to_str=True)
     size: tuple[Pixels, Pixels] = (640, 480)  # asked of a device; a stream has its own
-    lens: Lens | None = None  # without one, it is estimated from the mat in the first picture
+    lens: Intrinsics | None = None  # without one, it is estimated from the mat in the first picture
     colours: dict[str, Rgb] = Field(default_factory=dict)  # the cubes', if the mat were white
     empty_scene: Path | None = None  # a picture of the resting arm with no cube in view
 

@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 
 from deixis_ros.vision import mat, poses
+from deixis_ros.vision.camera_pose import CameraPose
 from deixis_ros.vision.colours import WHITE, colour_labels
 from deixis_ros.vision.columns import read_columns
 from deixis_ros.vision.cues import Cue
-from deixis_ros.vision.faces import Look, frames_of
+from deixis_ros.vision.faces import BalancedImage, frames_of
 from deixis_ros.vision.reading import Reading, Stray
-from deixis_ros.vision.survey import MARKER, NEAR_MARKER_M, PAPER, Sight
-from deixis_ros.vision.viewpoint import Viewpoint
+from deixis_ros.vision.survey import MARKER, NEAR_MARKER_M, PAPER, ProjectedMat
 from deixis_ros.world.layout import Layout, Pose
 from deixis_ros.world.scene import COLOURS
 
@@ -40,7 +40,7 @@ def displaced(reading: Reading) -> list[int]:
 
 
 def with_strays(
-    image: np.ndarray, sight: Sight, look: Look, reading: Reading, missing: bool
+    image: np.ndarray, sight: ProjectedMat, look: BalancedImage, reading: Reading, missing: bool
 ) -> Reading:
     """The reading with every cube that is on no slot, in the order in which to fetch them.
 
@@ -61,7 +61,7 @@ def with_strays(
     return reading
 
 
-def _without_false_stacks(reading: Reading, labels: np.ndarray, view: Viewpoint) -> Reading:
+def _without_false_stacks(reading: Reading, labels: np.ndarray, view: CameraPose) -> Reading:
     """Strays near a slot can pass for a stack on it, but then part of that stack is empty air."""
     stacks, placed = list(reading.scene.stacks), list(reading.poses)
     for slot, stack in enumerate(reading.poses):
@@ -74,7 +74,11 @@ def _without_false_stacks(reading: Reading, labels: np.ndarray, view: Viewpoint)
 
 
 def _search(
-    image: np.ndarray, sight: Sight, look: Look, reading: Reading, labels: np.ndarray
+    image: np.ndarray,
+    sight: ProjectedMat,
+    look: BalancedImage,
+    reading: Reading,
+    labels: np.ndarray,
 ) -> Iterator[Stray]:
     layout, view, untried = reading.layout, sight.small_view, np.ones_like(labels)
     size_m = layout.cube_m
@@ -101,7 +105,7 @@ def _search(
 
 
 def _clarity(
-    cubes: Sequence[tuple[str, Pose]], labels: np.ndarray, view: Viewpoint, cube_m: float
+    cubes: Sequence[tuple[str, Pose]], labels: np.ndarray, view: CameraPose, cube_m: float
 ) -> list[float]:
     """For each cube, the share of it that shows in its colour, less what spills out around it."""
     owners = np.full(labels.shape, -1, np.int16)
@@ -116,7 +120,7 @@ def _clarity(
     return clarity
 
 
-def _skip_covered_markers(untried: np.ndarray, picture: np.ndarray, view: Viewpoint) -> None:
+def _skip_covered_markers(untried: np.ndarray, picture: np.ndarray, view: CameraPose) -> None:
     """A cube is too small to hide a whole marker, so what does is a card, whatever its colour."""
     across = np.linspace(-0.38, 0.38, 7) * mat.MARKER_M
     for x, y in mat.MARKER_CENTRES.values():
@@ -127,13 +131,13 @@ def _skip_covered_markers(untried: np.ndarray, picture: np.ndarray, view: Viewpo
             cv2.fillConvexPoly(untried, view.project(around).round().astype(np.int32), 0)
 
 
-def _at(picture: np.ndarray, view: Viewpoint, points: np.ndarray) -> np.ndarray:
+def _at(picture: np.ndarray, view: CameraPose, points: np.ndarray) -> np.ndarray:
     pixels = view.project(points).round().astype(int).clip(0, np.subtract(view.lens.size, 1))
     return picture[pixels[..., 1], pixels[..., 0]]
 
 
 def _best_fit(
-    labels: np.ndarray, seeds: np.ndarray, view: Viewpoint, cube_m: float
+    labels: np.ndarray, seeds: np.ndarray, view: CameraPose, cube_m: float
 ) -> tuple[int, np.ndarray, float, float] | None:
     """The best colour and pose, its fit (at most 1), and the share that known cubes hide."""
     # The centre of a half-hidden cube may lie behind a known one.
@@ -153,7 +157,7 @@ def _best_fit(
 
 
 def _fits(
-    labels: np.ndarray, view: Viewpoint, colours: np.ndarray, tried: np.ndarray, cube_m: float
+    labels: np.ndarray, view: CameraPose, colours: np.ndarray, tried: np.ndarray, cube_m: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """How well cubes at poses (n, 4) explain the labels, and what share known cubes hide."""
     inside = _at(labels, view, poses.placed(INSIDE, tried, cube_m))
@@ -168,7 +172,12 @@ def _fits(
 
 
 def _pile(
-    image: np.ndarray, sight: Sight, look: Look, foot: np.ndarray, layout: Layout, evident: bool
+    image: np.ndarray,
+    sight: ProjectedMat,
+    look: BalancedImage,
+    foot: np.ndarray,
+    layout: Layout,
+    evident: bool,
 ) -> list[Stray]:
     """The cubes that stand at a place, bottom first, read as a stack on a slot would be."""
     rough = foot + np.arange(layout.height)[None, :, None] * (0, 0, layout.cube_m, 0)

@@ -7,9 +7,9 @@ import numpy as np
 
 from deixis_ros.compiled import compiled
 from deixis_ros.vision import mat
+from deixis_ros.vision.camera_pose import CameraPose
 from deixis_ros.vision.colours import VIVID, WHITE, Bgr, likeliest, likeness, same_paint, saturation
-from deixis_ros.vision.faces import Look, frames_of
-from deixis_ros.vision.viewpoint import Viewpoint
+from deixis_ros.vision.faces import BalancedImage, frames_of
 from deixis_ros.world.layout import Layout
 
 _Light = tuple[float, float, float]  # gains of blue and red against green, and the noise in them
@@ -31,10 +31,10 @@ class Areas(NamedTuple):
     in_air: float
 
 
-class Sight:
+class ProjectedMat:
     """What follows from a viewpoint alone: where the cells, the paper and the markers appear."""
 
-    def __init__(self, view: Viewpoint, layout: Layout) -> None:
+    def __init__(self, view: CameraPose, layout: Layout) -> None:
         width, height = view.lens.size
         self.view = view
         self.size = (STRIDE * round(width * HEIGHT_PX / height / STRIDE), HEIGHT_PX)
@@ -61,7 +61,7 @@ class Sight:
         white = paper[order[len(order) // 2 : -len(order) // 8]].mean(axis=0) + 0.1
         return cv2.transform(small, np.c_[np.diag(WHITE / white), np.full(3, 0.6)])
 
-    def unexplained(self, look: Look, zones: np.ndarray) -> Areas:
+    def unexplained(self, look: BalancedImage, zones: np.ndarray) -> Areas:
         """Survey a copy of `self.zones` from which the known cubes have been cleared."""
         findings, counts = np.full_like(zones[::STRIDE, ::STRIDE], NOTHING), np.zeros(NOTHING + 1)
         _survey(look, _relighting(look, self._rest), zones, findings, counts)
@@ -101,7 +101,7 @@ def cover(mask: np.ndarray, frames: np.ndarray, pixels: np.ndarray, margin: floa
                 mask[y, x] = 0
 
 
-def _relighting(look: Look, samples: np.ndarray) -> _Light:
+def _relighting(look: BalancedImage, samples: np.ndarray) -> _Light:
     """How the tint has changed since the background, which overexposed paper fails to show."""
     now, before = (image.reshape(-1, 3).take(samples, axis=0) for image in look[:2])
     known = before[:, 1] > 0
@@ -116,7 +116,7 @@ def _relighting(look: Look, samples: np.ndarray) -> _Light:
 
 @compiled
 def _survey(
-    look: Look, light: _Light, zones: np.ndarray, findings: np.ndarray, counts: np.ndarray
+    look: BalancedImage, light: _Light, zones: np.ndarray, findings: np.ndarray, counts: np.ndarray
 ) -> None:
     """Fill in the findings, and count those that come in patches rather than specks or lines."""
     for y in range(1, findings.shape[0]):
@@ -129,7 +129,7 @@ def _survey(
 
 
 @compiled
-def _finding(look: Look, light: _Light, zone: int, y: int, x: int) -> int:
+def _finding(look: BalancedImage, light: _Light, zone: int, y: int, x: int) -> int:
     bgr = _block(look.picture, y, x)
     if zone != AIR:
         skin_hued = bgr[2] > bgr[1] > bgr[0] - 0.03

@@ -28,7 +28,7 @@ FOCUS, MARKER, UNDER_HAND, NAMED = range(4)
 LEFT, RIGHT = -1, 1
 
 
-class Action(NamedTuple):
+class ActionSpec(NamedTuple):
     name: str
     verb: int
     marker: int = FOCUS
@@ -39,50 +39,52 @@ class Action(NamedTuple):
         return self.verb >= PICK
 
 
-def deictic_actions(action_set: str, yellow: bool) -> list[Action]:
+def deictic_actions(action_set: str, yellow: bool) -> list[ActionSpec]:
     """Finney et al.'s sets. Yellow comes last, so the others keep their numbers without it."""
     modified = action_set == "modified"
     sideways = SIDEWAYS_LEVEL if modified else SIDEWAYS
     actions = [
-        Action("move-focus-up", UP),
-        Action("move-focus-down", DOWN),
-        Action("move-focus-left", sideways, FOCUS, LEFT),
-        Action("move-focus-right", sideways, FOCUS, RIGHT),
+        ActionSpec("move-focus-up", UP),
+        ActionSpec("move-focus-down", DOWN),
+        ActionSpec("move-focus-left", sideways, FOCUS, LEFT),
+        ActionSpec("move-focus-right", sideways, FOCUS, RIGHT),
         *(_find("focus-on", FOCUS, colour) for colour in (RED, GREEN, BLUE, TABLE)),
-        Action("pick-up-top", PICK_TOP) if modified else Action("pick-up", PICK),
-        Action("put-down", PUT),
+        ActionSpec("pick-up-top", PICK_TOP) if modified else ActionSpec("pick-up", PICK),
+        ActionSpec("put-down", PUT),
     ]
     if action_set == "original":
-        actions.append(Action("marker-to-focus", JOIN, MARKER, FOCUS))
-        actions.append(Action("focus-to-marker", JOIN, FOCUS, MARKER))
+        actions.append(ActionSpec("marker-to-focus", JOIN, MARKER, FOCUS))
+        actions.append(ActionSpec("focus-to-marker", JOIN, FOCUS, MARKER))
     return [*actions, _find("focus-on", FOCUS, YELLOW)] if yellow else actions
 
 
-def propositional_actions(action_set: str, blocks: int) -> list[Action]:
+def propositional_actions(action_set: str, blocks: int) -> list[ActionSpec]:
     common = [
-        Action("move-hand-left", SIDEWAYS, UNDER_HAND, LEFT),
-        Action("move-hand-right", SIDEWAYS, UNDER_HAND, RIGHT),
-        Action("put-down", PUT, UNDER_HAND),
+        ActionSpec("move-hand-left", SIDEWAYS, UNDER_HAND, LEFT),
+        ActionSpec("move-hand-right", SIDEWAYS, UNDER_HAND, RIGHT),
+        ActionSpec("put-down", PUT, UNDER_HAND),
     ]
     if action_set == "original":
-        return [*(Action(f"pick-up-{n}", PICK, NAMED + n) for n in range(blocks)), *common]
-    hovers = [Action(f"move-hand-{n}", HOVER_OVER, UNDER_HAND, NAMED + n) for n in range(blocks)]
-    return [*hovers, *common, Action("pick-up-top", PICK_TOP, UNDER_HAND)]
+        return [*(ActionSpec(f"pick-up-{n}", PICK, NAMED + n) for n in range(blocks)), *common]
+    hovers = [
+        ActionSpec(f"move-hand-{n}", HOVER_OVER, UNDER_HAND, NAMED + n) for n in range(blocks)
+    ]
+    return [*hovers, *common, ActionSpec("pick-up-top", PICK_TOP, UNDER_HAND)]
 
 
-def two_marker_actions(yellow: bool) -> list[Action]:
+def two_marker_actions(yellow: bool) -> list[ActionSpec]:
     """Whitehead's set. His action marker is our focus, and his attention marker the other one."""
     markers = {"action-to": FOCUS, "attention-to": MARKER}
-    actions = [Action("pick-up", PICK), Action("drop", PUT)]
+    actions = [ActionSpec("pick-up", PICK), ActionSpec("drop", PUT)]
     for prefix, marker in markers.items():
         actions += [_find(prefix, marker, colour) for colour in (RED, GREEN, BLUE)]
-        actions.append(Action(f"{prefix}-table", FIND_FREE_TABLE, marker))
-        actions.append(Action(f"{prefix}-top", TO_TOP, marker))
-        actions.append(Action(f"{prefix}-bottom", TO_BOTTOM, marker))
+        actions.append(ActionSpec(f"{prefix}-table", FIND_FREE_TABLE, marker))
+        actions.append(ActionSpec(f"{prefix}-top", TO_TOP, marker))
+        actions.append(ActionSpec(f"{prefix}-bottom", TO_BOTTOM, marker))
     if yellow:
         actions += [_find(prefix, marker, YELLOW) for prefix, marker in markers.items()]
     return actions
 
 
-def _find(prefix: str, marker: int, colour: int) -> Action:
-    return Action(f"{prefix}-{BLOCK_NAMES[colour]}", FIND, marker, colour)
+def _find(prefix: str, marker: int, colour: int) -> ActionSpec:
+    return ActionSpec(f"{prefix}-{BLOCK_NAMES[colour]}", FIND, marker, colour)

@@ -19,7 +19,7 @@ from deixis_ros.world.percepts import perceive
 from deixis_ros.world.rules import begin_episode
 from deixis_ros.world.senses import PROPOSITIONAL, Senses
 from deixis_ros.world.starts import every_start
-from deixis_ros.world.state import ANY_BLOCK, FIXED, Patience, list_blocks, place
+from deixis_ros.world.state import ANY_BLOCK, FIXED, EpisodeLimits, list_blocks, place
 from deixis_ros.world.symbolic import SymbolicWorld, symbolic_world
 from deixis_ros.world.task import Task
 
@@ -39,7 +39,7 @@ def write_out(task: Task, senses: Senses) -> tuple[Mdp, np.ndarray]:
 
     Of a dealt task, every possible deal counts as an equally likely start. All else is exact.
     """
-    world, actions = symbolic_world(task, senses, 0, Patience()), len(senses.actions)
+    world, actions = symbolic_world(task, senses, 0, EpisodeLimits()), len(senses.actions)
     starts = Counter(_start_keys(world, task, senses))
     numbers = {key: number for number, key in enumerate(starts)}
     width, done, batches = _key_length(world.state), 0, []

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from deixis_ros.compiled import compiled_method
-from deixis_ros.world.actions import Action
+from deixis_ros.world.actions import ActionSpec
 from deixis_ros.world.base import GOING_ON, SOLVED, Outcome
-from deixis_ros.world.chance import new_rng, uniform
+from deixis_ros.world.rng import new_rng, uniform
 from deixis_ros.world.senses import Feature, Senses, SensesSpec
 
 ENDED = -1
@@ -46,7 +46,7 @@ def deterministic_mdp(successors: np.ndarray, rewards: np.ndarray, percepts: np.
 def plain_senses(features: list[Feature], action_names: list[str]) -> Senses:
     """Senses of a world without blocks. No policy file can name them."""
     spec = SensesSpec.model_construct(view="plain", actions="plain")
-    return Senses(spec, tuple(features), tuple(Action(name, verb=0) for name in action_names))
+    return Senses(spec, tuple(features), tuple(ActionSpec(name, verb=0) for name in action_names))
 
 
 class FiniteWorld(NamedTuple):

@@ -4,7 +4,7 @@ from deixis_ros.compiled import Record, compiled
 from deixis_ros.world import actions
 from deixis_ros.world.actions import FOCUS, MARKER, NAMED, UNDER_HAND
 from deixis_ros.world.cells import AIR, HAND, top
-from deixis_ros.world.chance import below
+from deixis_ros.world.rng import randint
 from deixis_ros.world.senses import PROPOSITIONAL, TWO_MARKER
 from deixis_ros.world.state import ANY_BLOCK, COLUMN, LEVEL, cells_of
 
@@ -14,7 +14,7 @@ def glance(state: Record, verb: int, marker: int, argument: int) -> bool:
     """Carry out a perceptual action. One that fails moves nothing."""
     if verb == actions.FIND:
         count = int(state.counts[argument])
-        return count > 0 and mark_nth(state, marker, argument, below(state.marker_rng, count))
+        return count > 0 and mark_nth(state, marker, argument, randint(state.marker_rng, count))
     if verb == actions.FIND_FREE_TABLE:
         return _mark_free_table(state, marker)
     if verb == actions.JOIN:
@@ -95,8 +95,8 @@ def draw_markers(state: Record) -> None:
         if state.view_kind == PROPOSITIONAL:
             mark(state, marker, 1, 0)
         elif not (state.view_kind == TWO_MARKER and _mark_free_table(state, marker)):
-            mark_nth(state, marker, ANY_BLOCK, below(state.marker_rng, blocks))
+            mark_nth(state, marker, ANY_BLOCK, randint(state.marker_rng, blocks))
     for name in range(state.marker_count - NAMED):  # an inside-out Fisher-Yates shuffle
-        other = NAMED + below(state.marker_rng, name + 1)
+        other = NAMED + randint(state.marker_rng, name + 1)
         mark(state, NAMED + name, state.markers[other, COLUMN], state.markers[other, LEVEL])
         mark_nth(state, other, ANY_BLOCK, name)

@@ -25,14 +25,14 @@ class Pattern(NamedTuple):
     in_hand: bool = False
 
 
-class Claim(NamedTuple):
+class Condition(NamedTuple):
     """That a pattern is somewhere in the scene, or that it is nowhere."""
 
     pattern: Pattern
     present: bool = True
 
 
-Clause = tuple[Claim, ...]
+Clause = tuple[Condition, ...]
 
 CLAIM = np.dtype(
     [

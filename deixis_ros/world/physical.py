@@ -8,14 +8,14 @@ import numpy as np
 from deixis_ros.errors import DeixisError, InputError
 from deixis_ros.world.base import INTERRUPTED, Outcome
 from deixis_ros.world.cells import after, move_at, to_cells
-from deixis_ros.world.dealing import deal
 from deixis_ros.world.layout import Layout
 from deixis_ros.world.patterns import holds
-from deixis_ros.world.rearranging import plan_rearrangement
+from deixis_ros.world.planning.reset_planning import plan_rearrangement
 from deixis_ros.world.rules import NO_MOVE, begin_episode, column_to_move_at, take_step
 from deixis_ros.world.scene import Move, Scene
 from deixis_ros.world.senses import Senses
-from deixis_ros.world.state import Patience, place
+from deixis_ros.world.start_sampling import deal
+from deixis_ros.world.state import EpisodeLimits, place
 from deixis_ros.world.symbolic import symbolic_world
 from deixis_ros.world.task import Task
 
@@ -40,7 +40,12 @@ class PhysicalWorld:
     """A `World` that gives the symbolic world's transitions for as long as the table behaves."""
 
     def __init__(
-        self, task: Task, senses: Senses, seed: int, table: Table, patience: Patience | None = None
+        self,
+        task: Task,
+        senses: Senses,
+        seed: int,
+        table: Table,
+        patience: EpisodeLimits | None = None,
     ) -> None:
         _check_arm_can_deal(task)
         self._task, self._table = task, table

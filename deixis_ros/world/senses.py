@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from deixis_ros.errors import InputError, one_of
 from deixis_ros.files import Settings
 from deixis_ros.world.actions import (
-    Action,
+    ActionSpec,
     deictic_actions,
     propositional_actions,
     two_marker_actions,
@@ -55,7 +55,7 @@ class Senses(NamedTuple):
 
     spec: SensesSpec
     features: tuple[Feature, ...]
-    actions: tuple[Action, ...]
+    actions: tuple[ActionSpec, ...]
 
     @property
     def view(self) -> str:

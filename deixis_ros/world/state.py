@@ -7,7 +7,7 @@ import numpy as np
 from deixis_ros.compiled import Record, compiled, compiled_in_place, new_record
 from deixis_ros.world.actions import NAMED
 from deixis_ros.world.cells import AIR, HAND, MAX_CUBES, MAX_HEIGHT, MAX_SLOTS, to_cells, to_scene
-from deixis_ros.world.chance import new_rng
+from deixis_ros.world.rng import new_rng
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import PROPOSITIONAL, VIEWS, Senses
 from deixis_ros.world.task import Setup
@@ -50,7 +50,7 @@ STATE = np.dtype(
 UNLIMITED = 2**62
 
 
-class Patience(NamedTuple):
+class EpisodeLimits(NamedTuple):
     """When an episode is cut short."""
 
     arm_moves: int = UNLIMITED
@@ -58,16 +58,16 @@ class Patience(NamedTuple):
     overt_steps: int = UNLIMITED  # steps that do more than move the second marker
 
 
-def patience_for(task: Setup, frozen: bool) -> Patience:
+def patience_for(task: Setup, frozen: bool) -> EpisodeLimits:
     """Learning gets long episodes. A frozen policy gets too few moves to succeed by wandering."""
     if task.pile:
-        return Patience(idle_steps=500, overt_steps=30)
+        return EpisodeLimits(idle_steps=500, overt_steps=30)
     if frozen:
-        return Patience(arm_moves=10 + 4 * len(task.first_scene.cubes), idle_steps=500)
-    return Patience(arm_moves=1000, idle_steps=5000)
+        return EpisodeLimits(arm_moves=10 + 4 * len(task.first_scene.cubes), idle_steps=500)
+    return EpisodeLimits(arm_moves=1000, idle_steps=5000)
 
 
-def new_state(task: Setup, senses: Senses, seed: int, patience: Patience) -> Record:
+def new_state(task: Setup, senses: Senses, seed: int, patience: EpisodeLimits) -> Record:
     state = new_record(STATE)
     state.slots, state.height = task.slots, task.height
     place(state, task.first_scene)

@@ -6,12 +6,12 @@ import numpy as np
 
 from deixis_ros.compiled import Record, compiled_method
 from deixis_ros.world.base import Outcome
-from deixis_ros.world.dealing import deal
 from deixis_ros.world.patterns import pack
 from deixis_ros.world.rules import begin_episode, column_to_move_at, take_step
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import Senses, senses_for
-from deixis_ros.world.state import Patience, new_state, patience_for, scene_of
+from deixis_ros.world.start_sampling import deal
+from deixis_ros.world.state import EpisodeLimits, new_state, patience_for, scene_of
 from deixis_ros.world.task import Task
 
 
@@ -38,7 +38,7 @@ class SymbolicWorld(NamedTuple):
 
 
 def symbolic_world(
-    task: Task, senses: Senses, seed: int, patience: Patience | None = None
+    task: Task, senses: Senses, seed: int, patience: EpisodeLimits | None = None
 ) -> SymbolicWorld:
     """Without `patience`, episodes are cut short as they are while learning."""
     state = new_state(task, senses, seed, patience or patience_for(task, frozen=False))

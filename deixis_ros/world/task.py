@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from deixis_ros.errors import one_of
 from deixis_ros.files import Settings
 from deixis_ros.world.cells import BLOCK_NAMES, MAX_CUBES, MAX_HEIGHT, MAX_SLOTS
-from deixis_ros.world.patterns import ANY_CUBE, OTHER_CUBE, Claim, Clause, Pattern
+from deixis_ros.world.patterns import ANY_CUBE, OTHER_CUBE, Clause, Condition, Pattern
 from deixis_ros.world.scene import COLOURS, Scene
 
 MAX_CLAUSES = 64
@@ -18,9 +18,9 @@ Colour = Annotated[str, BeforeValidator(lambda name: one_of(name, COLOURS, "colo
 Count = Annotated[int, Field(ge=0, le=MAX_CUBES)]
 Reward = Annotated[float, Field(ge=-1e6, le=1e6)]
 
-EMPTY_HAND = Claim(Pattern((ANY_CUBE,), in_hand=True), present=False)
-NO_STACK = Claim(Pattern((ANY_CUBE, ANY_CUBE)), present=False)
-NO_MIXED_STACK = Claim(Pattern((ANY_CUBE, OTHER_CUBE)), present=False)
+EMPTY_HAND = Condition(Pattern((ANY_CUBE,), in_hand=True), present=False)
+NO_STACK = Condition(Pattern((ANY_CUBE, ANY_CUBE)), present=False)
+NO_MIXED_STACK = Condition(Pattern((ANY_CUBE, OTHER_CUBE)), present=False)
 
 
 class Goal(Settings):
@@ -48,9 +48,9 @@ class Goal(Settings):
     def clauses(self) -> list[Clause]:
         """The goal holds when any one of these does."""
         if self.holding:
-            return [(Claim(Pattern(_terms(self.holding), in_hand=True)),)]
+            return [(Condition(Pattern(_terms(self.holding), in_hand=True)),)]
         if self.stack:
-            return [(Claim(Pattern(_terms(*self.stack))),)]
+            return [(Condition(Pattern(_terms(*self.stack))),)]
         if self.all:
             return _all_of([goal.clauses() for goal in self.all])
         if self.not_:
@@ -130,7 +130,7 @@ def _terms(*colours: str) -> tuple[int, ...]:
 
 
 def _opposites(clause: Clause) -> list[Clause]:
-    return [(Claim(pattern, not present),) for pattern, present in clause]
+    return [(Condition(pattern, not present),) for pattern, present in clause]
 
 
 def _all_of(conditions: list[list[Clause]]) -> list[Clause]:

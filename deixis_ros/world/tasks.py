@@ -6,9 +6,9 @@ from typing import Any
 from deixis_ros.errors import InputError
 from deixis_ros.files import check_settings, read_yaml
 from deixis_ros.world.cells import to_cells
-from deixis_ros.world.dealing import deal
-from deixis_ros.world.planning import plan_to_meet
+from deixis_ros.world.planning.goal_planning import plan_to_meet
 from deixis_ros.world.senses import senses_for
+from deixis_ros.world.start_sampling import deal
 from deixis_ros.world.symbolic import symbolic_world
 from deixis_ros.world.task import Task
 

@@ -6,7 +6,7 @@ import time
 from contextlib import ExitStack, contextmanager
 
 from deixis_ros.arm.arm import Arm
-from deixis_ros.arm.protocol import HEADER, Instruction, frame_at
+from deixis_ros.arm.feetech.protocol import HEADER, Instruction, frame_at
 from deixis_ros.sim.faults import injected
 from deixis_ros.sim.profile import Profile, load_profile
 from deixis_ros.sim.virtual_rig import VirtualRig

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from deixis_ros.arm import driver as driver_module
-from deixis_ros.arm import protocol as reg
-from deixis_ros.arm.bus import BusError
-from deixis_ros.arm.driver import ArmError
-from deixis_ros.arm.kinematics import JAW, UPPER_RAD
-from deixis_ros.arm.motions import PARKED_M
+from deixis_ros.arm.feetech import driver as driver_module
+from deixis_ros.arm.feetech import protocol as reg
+from deixis_ros.arm.feetech.bus import BusError
+from deixis_ros.arm.feetech.driver import ArmError
+from deixis_ros.arm.so101.kinematics import JAW, UPPER_RAD
+from deixis_ros.arm.trajectories import PARKED_M
 from tests.arm.bench import SCENE, bench_of, once, profile_with, random_moves
 
 

@@ -3,11 +3,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from deixis_ros.arm import kinematics
-from deixis_ros.arm.kinematics import JOINTS, LOWER_RAD, UPPER_RAD
+from deixis_ros.arm.so101 import kinematics
+from deixis_ros.arm.so101.kinematics import JOINTS, LOWER_RAD, UPPER_RAD
 from deixis_ros.paths import data_path
 from deixis_ros.sim.bullet import connect
-from deixis_ros.sim.table import Table
+from deixis_ros.sim.table import BulletTable
 from deixis_ros.world.layout import Layout
 from deixis_ros.world.scene import Scene
 
@@ -53,10 +53,13 @@ def test_the_urdf_agrees_with_upstreams(tmp_path):
 
 
 def test_the_closed_form_agrees_with_the_urdf():
-    table = Table(Layout(), Scene(()))
+    table = BulletTable(Layout(), Scene(()))
     for pose in POSES:
         table.pose_arm(pose)
-        assert np.linalg.norm(table.grasp_point() - kinematics.grasp_point(pose, 0.025)) < 0.0005
+        assert (
+            np.linalg.norm(table.grasp_point() - kinematics.forward_kinematics(pose, 0.025))
+            < 0.0005
+        )
     table.close()
 
 
@@ -64,11 +67,13 @@ def test_the_closed_form_agrees_with_the_urdf():
 def test_every_cell_is_reached_exactly(cube_mm):
     layout = Layout(cube_mm=cube_mm)
     cells = [layout.cell(s, n)[:3] for s in range(layout.slots) for n in range(layout.height + 2)]
-    joints = kinematics.joints_for(cells, layout.cube_m)
-    np.testing.assert_allclose(kinematics.grasp_point(joints, layout.cube_m), cells, atol=1e-9)
+    joints = kinematics.inverse_kinematics(cells, layout.cube_m)
+    np.testing.assert_allclose(
+        kinematics.forward_kinematics(joints, layout.cube_m), cells, atol=1e-9
+    )
 
 
 @pytest.mark.parametrize("point", [(0.5, 0, 0.1), (0.24, 0, 0.3), (0, 0, 0), (np.nan, 0, 0)])
 def test_a_point_out_of_reach_is_named(point):
     with pytest.raises(kinematics.OutOfReachError, match="out of the arm's reach"):
-        kinematics.joints_for(point, 0.025)
+        kinematics.inverse_kinematics(point, 0.025)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from deixis_ros.arm.driver import TICK_S
-from deixis_ros.arm.motions import MAX_SPEEDS_RAD_S, Planner
+from deixis_ros.arm.feetech.driver import TICK_S
 from deixis_ros.arm.shapes import arm_boxes
+from deixis_ros.arm.trajectories import MAX_SPEEDS_RAD_S, TrajectoryPlanner
 from deixis_ros.sim import meddling
 from deixis_ros.sim.camera.solids import solids_of
 from deixis_ros.sim.profile import load_profile
@@ -56,7 +56,7 @@ def test_a_seed_gives_the_same_run_however_often_the_idle_driver_reads():
 
 def test_paths_keep_within_the_speed_and_acceleration_limits():
     profile = load_profile("ideal")
-    planner, layout = Planner(profile.arm, profile.layout), profile.layout
+    planner, layout = TrajectoryPlanner(profile.arm, profile.layout), profile.layout
     rest = planner.through(planner.at(layout.shown, planner.open_rad))[0]
     for slot in range(layout.slots):
         for heights in ([1] * 6, [5, 1, 5, 1, 5, 5]):

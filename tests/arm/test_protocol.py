@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deixis_ros.arm import protocol as reg
-from deixis_ros.arm.bus import Bus, BusError
-from deixis_ros.arm.protocol import Frame, Instruction, find_replies, frame_at
+from deixis_ros.arm.feetech import protocol as reg
+from deixis_ros.arm.feetech.bus import Bus, BusError
+from deixis_ros.arm.feetech.protocol import Instruction, Packet, find_replies, frame_at
 
 quick = settings(derandomize=True, deadline=None, max_examples=200)
 IDS = range(1, 7)
@@ -17,7 +17,7 @@ replies = st.integers(1, 30).flatmap(
     lambda size: st.tuples(
         *(
             st.builds(
-                Frame, st.just(id_), st.integers(0, 63), st.binary(min_size=size, max_size=size)
+                Packet, st.just(id_), st.integers(0, 63), st.binary(min_size=size, max_size=size)
             )
             for id_ in IDS
         )
@@ -35,10 +35,10 @@ def parsed(stream, frames):
 @pytest.mark.parametrize(
     ("frame", "wire"),
     [
-        (Frame(1, Instruction.PING), "FF FF 01 02 01 FB"),
-        (Frame(1, Instruction.READ, b"\x03\x02"), "FF FF 01 04 02 03 02 F3"),
-        (Frame(2, 3, b"\x1f" + reg.HOMING_OFFSET.encode(-1000)), "FF FF 02 05 03 1F E8 0B E3"),
-        (Frame(6, 0x20, reg.LOAD.encode(-100)), "FF FF 06 04 20 64 04 6D"),
+        (Packet(1, Instruction.PING), "FF FF 01 02 01 FB"),
+        (Packet(1, Instruction.READ, b"\x03\x02"), "FF FF 01 04 02 03 02 F3"),
+        (Packet(2, 3, b"\x1f" + reg.HOMING_OFFSET.encode(-1000)), "FF FF 02 05 03 1F E8 0B E3"),
+        (Packet(6, 0x20, reg.LOAD.encode(-100)), "FF FF 06 04 20 64 04 6D"),
     ],
 )
 def test_frames_are_those_of_the_makers_sdk(frame, wire):
@@ -81,7 +81,7 @@ def test_a_stream_split_anywhere_yields_its_whole_frames(frames, cut):
 
 def test_a_frame_cut_short_is_refused_even_when_its_checksum_happens_to_fit():
     for first in range(256):  # one of which makes the checksum fit, for every cut
-        frames = (Frame(1, 0, bytes([first, 2, 3, 4, 5, 6])), Frame(2, 0, bytes(6)))
+        frames = (Packet(1, 0, bytes([first, 2, 3, 4, 5, 6])), Packet(2, 0, bytes(6)))
         for cut in range(6, 11):
             assert parsed(frames[0].encode()[:cut] + frames[1].encode(), frames) == {2}
 
@@ -106,7 +106,7 @@ def test_a_late_reply_is_never_taken_for_the_next(manners):
             data = os.read(near, 999) if select.select([near], [], [], 0.01)[0] else b""
             while request := frame_at(data, 0):
                 data, (address, count) = data[len(request.encode()) :], request.data[:2]
-                reply = Frame(1, 0, bytes(range(address, address + count))).encode()
+                reply = Packet(1, 0, bytes(range(address, address + count))).encode()
                 manner = left.pop() if left else "prompt"
                 now = {"prompt": len(reply), "split": 4}.get(manner, 0)
                 os.write(near, held + reply[:now])

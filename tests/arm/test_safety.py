@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from deixis_ros.arm import protocol as reg
-from deixis_ros.arm.driver import TICK_S, Driver
-from deixis_ros.arm.kinematics import JAW
-from deixis_ros.arm.protocol import RAM_START
+from deixis_ros.arm.feetech import protocol as reg
+from deixis_ros.arm.feetech.driver import TICK_S, Driver
+from deixis_ros.arm.feetech.protocol import RAM_START
+from deixis_ros.arm.so101.kinematics import JAW
 from tests.arm.bench import SCENE, bench_of, once, profile_with, random_moves
 
 

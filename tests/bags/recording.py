@@ -3,11 +3,11 @@
 import itertools
 import json
 
-from deixis_ros.bags import messages
-from deixis_ros.bags.messages import BAG_FORMAT, RESET, Outcome, RunInfo, Step
 from deixis_ros.bags.writer import BagWriter
-from deixis_ros.lab.choices import Choices, task_and_policy
-from deixis_ros.lab.training import train
+from deixis_ros.messages import topics
+from deixis_ros.messages.topics import BAG_FORMAT, RESET, Outcome, RunInfo, Step
+from deixis_ros.training.choices import Choices, task_and_policy
+from deixis_ros.training.loop import train
 from deixis_ros.world.base import GOING_ON
 from deixis_ros.world.cells import after
 from deixis_ros.world.physical import PhysicalWorld
@@ -32,7 +32,7 @@ class RecordedRun:
     def look(self):
         if self.slots:
             outcome = Outcome(self.seen, tuple(self.slots), self.scene, self.resetting)
-            self.write(messages.OUTCOME, outcome)
+            self.write(topics.OUTCOME, outcome)
             self.bag.flush()
         self.seen, self.slots = self.scene, []
         return self.scene
@@ -51,7 +51,7 @@ class RecordedRun:
 
     def answer(self, action, outcome):
         step = Step(next(IDS), self.episode, action, False, *outcome, tuple(self.percept))
-        self.write(messages.STEP, step)
+        self.write(topics.STEP, step)
         return outcome
 
 
@@ -73,7 +73,7 @@ def record(folder, bag_format=BAG_FORMAT, **options):
         senses=policy.senses.spec.model_dump_json(),
         from_policy=False,
     )
-    run.write(messages.RUN, info)
+    run.write(topics.RUN, info)
     train(run, policy.learner, choices.budget)
     run.bag.close()
     return policy

@@ -10,19 +10,19 @@ import pytest
 from click.testing import CliRunner
 from rosbags import rosbag2
 
-from deixis_ros.bags.codec import DEFINITIONS
-from deixis_ros.bags.messages import SIGHTING, STEP
 from deixis_ros.bags.reader import Bag
 from deixis_ros.bags.sessions import count_steps, read_sessions
 from deixis_ros.bags.writer import BagWriter
 from deixis_ros.cli.main import deixis
 from deixis_ros.errors import InputError
-from deixis_ros.lab.choices import Choices
-from deixis_ros.lab.evaluation import evaluate
-from deixis_ros.lab.offline.lesson import learn, plan_lesson
-from deixis_ros.lab.offline.world import recorded_moves, recorded_world
+from deixis_ros.messages.codec import DEFINITIONS
+from deixis_ros.messages.topics import SIGHTING, STEP
+from deixis_ros.training.choices import Choices
+from deixis_ros.training.evaluation import evaluate
+from deixis_ros.training.offline.training import learn, plan_lesson
+from deixis_ros.training.offline.world import recorded_moves, recorded_world
 from deixis_ros.world.base import GOING_ON, INTERRUPTED
-from deixis_ros.world.chance import below, new_rng
+from deixis_ros.world.rng import new_rng, randint
 from deixis_ros.world.state import scene_of
 from tests.bags.recording import record
 from tests.nodes.harness import same_knowledge
@@ -76,7 +76,7 @@ def test_only_recorded_moves_are_ever_learned_from(tmp_path):
         if ending != GOING_ON:
             world.reset()
         before = scene_of(world.state)
-        _, ending, arm_moved = world.step(below(rng, len(policy.senses.actions)))
+        _, ending, arm_moved = world.step(randint(rng, len(policy.senses.actions)))
         refused += ending == INTERRUPTED
         if arm_moved:
             made.add((before, scene_of(world.state)))

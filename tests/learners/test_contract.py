@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deixis_ros.errors import InputError
-from deixis_ros.lab.evaluation import evaluate
-from deixis_ros.lab.training import train
 from deixis_ros.learners.loop import Budget
 from deixis_ros.learners.policy import HEADER, load_policy, new_policy, save_policy
 from deixis_ros.learners.registry import BUILT_IN
+from deixis_ros.training.evaluation import evaluate
+from deixis_ros.training.loop import train
 from deixis_ros.world.senses import senses_for
 from deixis_ros.world.symbolic import symbolic_world
 from deixis_ros.world.tasks import load_task

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
+from benchmarks.learning import targets
 from deixis_ros.errors import DeixisError, InputError
-from deixis_ros.lab.evaluation import evaluate
-from deixis_ros.lab.imagining import teach_in_imagination
-from deixis_ros.lab.measure import targets
-from deixis_ros.lab.training import train
 from deixis_ros.learners.loop import Budget
 from deixis_ros.learners.policy import new_policy
-from deixis_ros.learners.relational.belief import Belief, Memory
+from deixis_ros.learners.relational.posterior import Memory, RulePosterior
 from deixis_ros.learners.relational.wording import PUZZLED, say_rule
+from deixis_ros.training.evaluation import evaluate
+from deixis_ros.training.imagining import teach_in_imagination
+from deixis_ros.training.loop import train
 from deixis_ros.world.base import SOLVED
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import senses_for
@@ -149,7 +149,7 @@ def test_with_no_rule_that_fits_it_says_so_and_goes_by_memory(caplog):
 
 
 def test_memory_is_bounded():
-    belief, scene = Belief(), Scene((("red",), ()))
+    belief, scene = RulePosterior(), Scene((("red",), ()))
     belief.memories = [Memory(scene, False)] * 2000
     belief.learn(Memory(scene, True))
     assert (len(belief.memories), belief.rewards) == (2000, 1)
@@ -168,7 +168,7 @@ def test_the_explanation_gives_the_rule_the_effects_and_the_doubts():
 
 
 def test_every_rule_has_words_of_its_own():
-    language = Belief().language
+    language = RulePosterior().language
     rules = np.flatnonzero(language.rules[:, 1] == -1)
     assert len({say_rule(language.clause(rule)) for rule in rules}) == len(rules)
 

@@ -7,12 +7,12 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from deixis_ros.arm.shapes import arm_boxes
-from deixis_ros.bags.codec import DEFINITIONS
-from deixis_ros.bags.standard import TF
 from deixis_ros.cli.commands import sim
 from deixis_ros.errors import DeixisError, InputError
-from deixis_ros.nodes import graph, network
-from deixis_ros.nodes.transforms import link_transforms
+from deixis_ros.messages.codec import DEFINITIONS
+from deixis_ros.messages.standard import TF
+from deixis_ros.nodes.runtime import graph, network
+from deixis_ros.nodes.runtime.transforms import link_transforms
 from tests.nodes.harness import environment, needs_ros
 
 

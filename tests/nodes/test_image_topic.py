@@ -11,10 +11,10 @@ pytest.importorskip("rclpy")
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
-from deixis_ros.nodes import network
-from deixis_ros.nodes.image_topic import ImageTopic, to_bgr
-from deixis_ros.nodes.jpeg import to_jpeg
-from deixis_ros.nodes.link import Link
+from deixis_ros.messages.jpeg import to_jpeg
+from deixis_ros.nodes.runtime import network
+from deixis_ros.nodes.runtime.image_topic import ImageTopic, to_bgr
+from deixis_ros.nodes.runtime.link import Link
 from deixis_ros.vision.sources.camera import CameraError
 from tests.nodes.harness import environment
 

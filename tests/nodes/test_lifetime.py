@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from rosbags.highlevel import AnyReader
 
-from deixis_ros.bags.messages import COMMAND, OUTCOME, STEP
 from deixis_ros.bags.sessions import count_steps, read_sessions
-from deixis_ros.lab.offline.replay import replay
 from deixis_ros.learners.policy import load_policy
+from deixis_ros.messages.topics import COMMAND, OUTCOME, STEP
+from deixis_ros.training.offline.replay import replay
 from tests.nodes.harness import deixis, needs_ros, recorded, result_of, same_knowledge, until
 
 pytestmark = needs_ros
@@ -120,7 +120,7 @@ def test_a_full_disk_pauses_the_run_and_loses_nothing(tmp_path):
         resource.prlimit(recorder, resource.RLIMIT_FSIZE, (size + 1000, unlimited))
         run.until(lambda: "Make room" in run.err, "the message")
 
-        from deixis_ros.nodes.link import Link
+        from deixis_ros.nodes.runtime.link import Link
 
         with Link("watcher", domain=run.domain) as link:
             steps = link.inbox(STEP)

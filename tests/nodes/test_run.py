@@ -9,8 +9,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from deixis_ros.bags.messages import COMMAND, MODE, RESULT, RUN, STATUS, STEP
-from deixis_ros.bags.standard import ANNOTATED, ARM, CUBES, DESCRIPTION, DIAGNOSTICS, JOINT_STATES
+from deixis_ros.messages.standard import (
+    ANNOTATED,
+    ARM,
+    CUBES,
+    DESCRIPTION,
+    DIAGNOSTICS,
+    JOINT_STATES,
+)
+from deixis_ros.messages.topics import COMMAND, MODE, RESULT, RUN, STATUS, STEP
 from deixis_ros.world.scene import Scene
 from tests.nodes.harness import deixis, needs_ros, recorded, until
 
@@ -41,7 +48,7 @@ class Bench:
     @property
     def has_torque(self):
         """The gripper aside, which keeps hold of a cube while the arm rests."""
-        from deixis_ros.arm.protocol import TORQUE_ENABLE
+        from deixis_ros.arm.feetech.protocol import TORQUE_ENABLE
 
         with self.rig.lock:
             return any(servo.get(TORQUE_ENABLE) for servo in self.rig.joints.servos[:5])
@@ -59,7 +66,7 @@ def bench(tmp_path):
 
 
 def test_a_real_run_is_safe_to_leave_alone(bench, tmp_path):
-    from deixis_ros.nodes.link import Link
+    from deixis_ros.nodes.runtime.link import Link
 
     with (
         deixis(tmp_path, "run --rig rig.yaml --task blocks2 --episodes 99 --out run --json") as run,

@@ -4,12 +4,12 @@ import pytest
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
-from deixis_ros.bags.messages import ACTION, RESET, STEP
 from deixis_ros.bags.sessions import read_sessions
-from deixis_ros.lab.choices import Choices, task_and_policy
-from deixis_ros.lab.offline.lesson import learn, plan_lesson
-from deixis_ros.lab.training import train
 from deixis_ros.learners.policy import load_policy
+from deixis_ros.messages.topics import ACTION, RESET, STEP
+from deixis_ros.training.choices import Choices, task_and_policy
+from deixis_ros.training.loop import train
+from deixis_ros.training.offline.training import learn, plan_lesson
 from deixis_ros.world.base import GOING_ON
 from deixis_ros.world.symbolic import symbolic_world
 from tests.nodes.harness import needs_ros, recorded, result_of, same_knowledge

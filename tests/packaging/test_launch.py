@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from deixis_ros.bags.messages import OUTCOME
 from deixis_ros.bags.sessions import count_steps, read_sessions
-from deixis_ros.nodes.graph import nodes_for
+from deixis_ros.messages.topics import OUTCOME
+from deixis_ros.nodes.runtime.graph import nodes_for
 from deixis_ros.paths import data_path
 from tests.nodes.harness import needs_ros, recorded, running
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from deixis_ros.arm.bus import Bus, BusError
+from deixis_ros.arm.feetech.bus import Bus, BusError
 
 pytest.importorskip("pybullet")
 

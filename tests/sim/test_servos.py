@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scservo_sdk import COMM_SUCCESS, GroupSyncRead, PortHandler, sms_sts
 
-from deixis_ros.arm import protocol as reg
-from deixis_ros.arm.protocol import BROADCAST, Alarm, Frame, Instruction, find_replies
+from deixis_ros.arm.feetech import protocol as reg
+from deixis_ros.arm.feetech.protocol import BROADCAST, Alarm, Instruction, Packet, find_replies
 from deixis_ros.sim.faults import FAULTS, injected
 from deixis_ros.sim.virtual_rig import VirtualRig
 from deixis_ros.world.scene import Scene
@@ -27,7 +27,7 @@ def rig_and_sdk(held=None, **servos):
 
 def ask(rig, id_, instruction, *data):
     with rig.lock:
-        return rig.wire.receive(Frame(id_, instruction, bytes(data)).encode())
+        return rig.wire.receive(Packet(id_, instruction, bytes(data)).encode())
 
 
 def test_the_sdk_pings_reads_sync_reads_and_moves():

@@ -1,11 +1,11 @@
 import pytest
 
-from deixis_ros.sim.camera.looks import Looks
 from deixis_ros.sim.camera.solids import solids_of
+from deixis_ros.sim.camera.truth import CameraTruth
 from deixis_ros.sim.camera.webcam import SimCamera
-from deixis_ros.sim.table import Table
+from deixis_ros.sim.table import BulletTable
 from deixis_ros.vision.reader import SceneReader
-from deixis_ros.vision.settings import CameraSettings, Lens
+from deixis_ros.vision.settings import CameraSettings, Intrinsics
 from deixis_ros.world.layout import Layout
 from deixis_ros.world.scene import Scene
 
@@ -18,9 +18,9 @@ class Bench:
         self.scene = Scene(
             (("red", "red"), ("green",), ("blue", "yellow", "blue"), (), ("green",) * 4, ()), "red"
         )
-        self.table = Table(layout, self.scene)
-        self.camera = SimCamera(Looks(), layout)
-        self.reader = SceneReader(CameraSettings(lens=Lens.ideal()), layout)
+        self.table = BulletTable(layout, self.scene)
+        self.camera = SimCamera(CameraTruth(), layout)
+        self.reader = SceneReader(CameraSettings(lens=Intrinsics.ideal()), layout)
 
     def change(self, **looks):
         self.camera.looks = self.camera.looks.model_copy(update=looks)

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deixis_ros.sim.camera.looks import Looks
 from deixis_ros.sim.camera.solids import solids_of
+from deixis_ros.sim.camera.truth import CameraTruth
 from deixis_ros.sim.camera.webcam import SimCamera, true_viewpoint
-from deixis_ros.vision.settings import Lens
-from deixis_ros.vision.viewpoint import Viewpoint
+from deixis_ros.vision.camera_pose import CameraPose
+from deixis_ros.vision.settings import Intrinsics
 
 
 def pybullet_picture(bench):
@@ -46,7 +46,7 @@ def test_the_reader_does_not_depend_on_our_own_shading(bench):
 
 def test_a_seed_gives_the_same_pictures_and_no_two_are_alike(bench):
     solids = solids_of(bench.table.client)
-    one, other = (SimCamera(Looks(), bench.layout, seed=3) for _ in range(2))
+    one, other = (SimCamera(CameraTruth(), bench.layout, seed=3) for _ in range(2))
     first = one.render(solids)
     assert np.array_equal(first, other.render(solids))
     assert not np.array_equal(first, one.render(solids))
@@ -55,13 +55,13 @@ def test_a_seed_gives_the_same_pictures_and_no_two_are_alike(bench):
 @settings(derandomize=True, max_examples=50, deadline=None)
 @given(st.floats(-0.25, 0.1), st.floats(0, 639), st.floats(200, 479), st.floats(0, 0.15))
 def test_pixels_and_points_are_inverse(k1, u, v, z):
-    lens = Lens.ideal().model_copy(update={"distortion": (k1, -k1 / 3)})
-    view = true_viewpoint(Looks(lens=lens))
+    lens = Intrinsics.ideal().model_copy(update={"distortion": (k1, -k1 / 3)})
+    view = true_viewpoint(CameraTruth(lens=lens))
     assert view.project(view.on_plane((u, v), z)) == pytest.approx((u, v), abs=0.02)
 
 
 def test_a_lens_follows_a_change_of_picture_size():
-    view = Viewpoint.aimed(Lens.ideal((1280, 720)), (0.6, 0.1, 0.3), (0.2, 0, 0))
+    view = CameraPose.aimed(Intrinsics.ideal((1280, 720)), (0.6, 0.1, 0.3), (0.2, 0, 0))
     half = view._replace(lens=view.lens.resized((640, 360)))
     point = (0.3, -0.1, 0.05)
     assert (half.project(point) + 0.5) * 2 == pytest.approx(view.project(point) + 0.5)

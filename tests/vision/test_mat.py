@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from deixis_ros.cli.commands.mat import command
 from deixis_ros.errors import InputError
 from deixis_ros.vision import mat
-from deixis_ros.vision.locating import find_markers
+from deixis_ros.vision.camera_calibration import find_markers
 from deixis_ros.vision.printing import SEAMS_X_M, SEAMS_Y_M
 from deixis_ros.world.layout import Layout
 

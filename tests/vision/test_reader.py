@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 
 from deixis_ros.errors import DeixisError
-from deixis_ros.sim.camera.looks import Room
 from deixis_ros.sim.camera.props import hand
 from deixis_ros.sim.camera.solids import BOX, CYLINDER, Solid, solids_of
+from deixis_ros.sim.camera.truth import Room
 from deixis_ros.vision import mat, reader
+from deixis_ros.vision.camera_calibration import calibrate_lens
+from deixis_ros.vision.colour_calibration import learn_colours
 from deixis_ros.vision.drawing import annotate
-from deixis_ros.vision.learning import learn_colours
-from deixis_ros.vision.locating import calibrate_lens
 from deixis_ros.vision.pictures import write_picture
 from deixis_ros.vision.reader import SceneReader
 from deixis_ros.vision.reading import Doubt
-from deixis_ros.vision.settings import CameraSettings, Lens
+from deixis_ros.vision.settings import CameraSettings, Intrinsics
 from deixis_ros.world.layout import Pose
 from deixis_ros.world.scene import Scene
 
@@ -91,7 +91,7 @@ def test_a_bump_a_new_lamp_and_a_covered_marker(bench):
 
 
 def test_a_larger_picture_than_was_calibrated(bench):
-    bench.change(lens=Lens.ideal((1280, 720)))
+    bench.change(lens=Intrinsics.ideal((1280, 720)))
     assert_reads(bench)
 
 
@@ -198,7 +198,7 @@ def test_a_toppled_tower_can_be_cleared_stray_by_stray(bench, push):
 
 
 def test_an_unknown_lens_is_calibrated_from_the_mat(bench):
-    true = Lens(size=(640, 480), focal_px=540, centre_px=(328, 233), distortion=(-0.2, 0.06))
+    true = Intrinsics(size=(640, 480), focal_px=540, centre_px=(328, 233), distortion=(-0.2, 0.06))
     bench.table.lay_out(EMPTY)
     pictures = []
     for y, x, aim_x in [(-0.2, 0.55, 0.08), (0.2, 0.55, 0.08), (-0.2, 0.65, 0.3), (0.2, 0.6, 0.3)]:
@@ -217,15 +217,15 @@ def test_learned_colours_and_the_empty_scene_are_used(bench, tmp_path):
     bench.table.lay_out(EMPTY)
     write_picture(tmp_path / "empty.png", bench.picture())
     with pytest.raises(DeixisError, match="no cube"):
-        learn_colours(bench.picture(), Lens.ideal(), bench.layout)
+        learn_colours(bench.picture(), Intrinsics.ideal(), bench.layout)
     violet, amber = (
         Solid(BOX, bench.layout.cell(slot, 0)[:3], (0.0125,) * 3, rgb)
         for slot, rgb in ((2, (135, 50, 200)), (3, (240, 140, 20)))
     )
     assert not bench.read(violet, amber).sure
-    colours = learn_colours(bench.picture(violet, amber), Lens.ideal(), bench.layout)
+    colours = learn_colours(bench.picture(violet, amber), Intrinsics.ideal(), bench.layout)
     settings = CameraSettings(
-        lens=Lens.ideal(), colours=colours, empty_scene=tmp_path / "empty.png"
+        lens=Intrinsics.ideal(), colours=colours, empty_scene=tmp_path / "empty.png"
     )
     bench.reader = SceneReader(settings, bench.layout)
     assert bench.read(*hand(0.22, -0.05, 0.16, rgb=(90, 90, 200))).doubt is Doubt.HAND

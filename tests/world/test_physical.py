@@ -2,9 +2,9 @@
 
 import pytest
 
-from deixis_ros.lab.training import train
 from deixis_ros.learners.loop import Budget
 from deixis_ros.learners.policy import new_policy
+from deixis_ros.training.loop import train
 from deixis_ros.world.base import GOING_ON, INTERRUPTED
 from deixis_ros.world.cells import after
 from deixis_ros.world.physical import PhysicalWorld

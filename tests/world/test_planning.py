@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from deixis_ros.world.cells import after, move_at, pack_scenes, to_cells, unpack_scenes
 from deixis_ros.world.patterns import holds, pack
-from deixis_ros.world.planning import moves_left, plan_to_meet
-from deixis_ros.world.rearranging import plan_rearrangement
+from deixis_ros.world.planning.goal_planning import moves_left, plan_to_meet
+from deixis_ros.world.planning.reset_planning import plan_rearrangement
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.symbolic import first_start
 from deixis_ros.world.task import Goal, Task

@@ -9,7 +9,7 @@ from deixis_ros.world.base import CUT_SHORT, GOING_ON, SOLVED
 from deixis_ros.world.cells import AIR, HAND
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import ACTION_SETS, senses_for
-from deixis_ros.world.state import ANY_BLOCK, Patience, place
+from deixis_ros.world.state import ANY_BLOCK, EpisodeLimits, place
 from deixis_ros.world.symbolic import symbolic_world
 from deixis_ros.world.task import Task
 from deixis_ros.world.tasks import BUILT_IN, load_task
@@ -56,7 +56,7 @@ def test_a_full_stack_takes_no_cube():
 
 def test_a_time_limit_is_not_a_terminal_state():
     script = "focus-on-red focus-on-red pick-up focus-on-red focus-on-red focus-on-red"
-    outcomes, _, _ = play(load_task("blocks1"), "focused", script, Patience(idle_steps=3))
+    outcomes, _, _ = play(load_task("blocks1"), "focused", script, EpisodeLimits(idle_steps=3))
     assert [ending for _, ending, _ in outcomes] == [GOING_ON] * 5 + [CUT_SHORT]
 
 
@@ -81,7 +81,7 @@ def test_a_scene_with_more_cubes_than_any_task_harms_nothing_else():
 def test_any_actions_keep_the_cubes_the_markers_and_the_percept_sound(name, sensing, seed):
     task = load_task(name)
     senses = senses_for(task, *sensing)
-    world = symbolic_world(task, senses, seed, Patience())
+    world = symbolic_world(task, senses, seed, EpisodeLimits())
     world.reset()
     goal, cubes = BUILT_IN[name]["goal"], world.scene.cubes
     assert not is_met(goal, world.scene)

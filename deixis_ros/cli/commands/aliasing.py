@@ -25,8 +25,8 @@ def command(
       deixis aliasing --task blocks2 --view wide
       deixis aliasing --task pile --view two-marker --json
     """
-    from deixis_ros.lab.aliasing import find_aliasing, say_aliasing
-    from deixis_ros.lab.choices import DEFAULT_TASK
+    from deixis_ros.experiments.aliasing import find_aliasing, say_aliasing
+    from deixis_ros.training.choices import DEFAULT_TASK
     from deixis_ros.world.senses import senses_for
     from deixis_ros.world.tasks import load_task
 

@@ -107,8 +107,8 @@ def reread(path: Path, rig: str | None, out: Path | None, as_json: bool) -> None
     """Read the recorded frames again, and list where today's perception disagrees."""
     from deixis_ros.bags.reader import Bag
     from deixis_ros.errors import InputError
-    from deixis_ros.lab.offline.frames import reread
     from deixis_ros.rig import load_rig
+    from deixis_ros.training.offline.redetection import reread
     from deixis_ros.vision.drawing import annotate
     from deixis_ros.vision.pictures import write_picture
 

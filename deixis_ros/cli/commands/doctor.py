@@ -28,9 +28,9 @@ def command(rig: str | None, calibration: Path | None, as_json: bool) -> None:
       deixis doctor --rig bench.yaml --json
       deixis doctor --calibration my_follower.json
     """
-    from deixis_ros.arm.lerobot import read_calibration
+    from deixis_ros.arm.so101.lerobot import read_calibration
+    from deixis_ros.calibration.doctor import Check, check_reach, check_rig
     from deixis_ros.cli.cameras import open_camera
-    from deixis_ros.lab.setup.doctor import Check, check_reach, check_rig
     from deixis_ros.rig import Rig, load_rig
 
     checks = []

@@ -23,8 +23,8 @@ def command(as_json: bool, **options: Any) -> None:
       deixis eval runs/tower/policy.npz
       deixis eval runs/tower/policy.npz --task more-cubes.yaml --seed 7
     """
-    from deixis_ros.lab.choices import Choices, task_and_policy
-    from deixis_ros.lab.evaluation import DEFAULT_BUDGET, evaluate, has_score, score
+    from deixis_ros.training.choices import Choices, task_and_policy
+    from deixis_ros.training.evaluation import DEFAULT_BUDGET, evaluate, has_score, score
 
     choices = Choices(**options, frozen=True)
     task, policy = task_and_policy(choices)

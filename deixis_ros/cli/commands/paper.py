@@ -32,8 +32,8 @@ def command(
       deixis paper --quick
       deixis paper W7 F3 --out runs/two-claims
     """
-    from deixis_ros.lab.choices import new_run_folder
-    from deixis_ros.lab.paper.report import PAGE, claims_named, measurements_of, reproduce
+    from deixis_ros.experiments.paper.report import PAGE, claims_named, measurements_of, reproduce
+    from deixis_ros.training.choices import new_run_folder
 
     chosen, began = claims_named(claims), time.perf_counter()
     if out and (out / PAGE).exists():

@@ -45,8 +45,8 @@ def command(
       deixis report runs/tower --animation tower.webp
     """
     from deixis_ros.files import replacing
-    from deixis_ros.lab.report.page import report_page
-    from deixis_ros.lab.report.runs import read_runs
+    from deixis_ros.ui.report.page import report_page
+    from deixis_ros.ui.report.runs import read_runs
 
     page = out or (runs[0] if len(runs) == 1 else Path()) / "report.html"
     for option, path, suffix in (("out", page, ".html"), ("animation", animation, ".webp")):
@@ -65,9 +65,9 @@ def command(
 
 
 def _film(path: Path, run: Path, learner: str | None) -> None:
-    from deixis_ros.lab.choices import Choices, task_and_policy
-    from deixis_ros.lab.report.film import write_film
     from deixis_ros.sim.profile import load_profile
+    from deixis_ros.training.choices import Choices, task_and_policy
+    from deixis_ros.ui.report.film import write_film
     from deixis_ros.world.physical import check_fit
 
     task, policy = task_and_policy(Choices(policy=run, learner=learner, frozen=True))

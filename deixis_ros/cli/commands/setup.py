@@ -17,7 +17,7 @@ class Terminal:
         self._hands = hands
 
     def ask(self, step: str, words: str, **details: Any) -> bool:
-        from deixis_ros.lab.setup.person import QUESTIONS, BorrowedHands
+        from deixis_ros.calibration.person import QUESTIONS, BorrowedHands
 
         if self._hands:
             answer = BorrowedHands(self._hands).ask(step, words, **details)
@@ -74,10 +74,10 @@ def command(
       deixis setup --cube-mm 30 --calibration my_follower.json
       deixis setup --port /dev/ttyACM0 --camera ros:/image_raw --rig bench.yaml
     """
-    from deixis_ros.arm.lerobot import read_calibration
+    from deixis_ros.arm.so101.lerobot import read_calibration
+    from deixis_ros.calibration.wizard import SetupWizard, draft_path, resumed_draft
     from deixis_ros.cli.cameras import open_camera
     from deixis_ros.files import check_settings
-    from deixis_ros.lab.setup.guide import Guide, draft_path, resumed_draft
     from deixis_ros.rig import default_rig_path
     from deixis_ros.world.layout import Layout
 
@@ -90,7 +90,7 @@ def command(
         say(f"Resuming from {draft_path(path)}.")
     draft = resumed_draft(path, layout, port, camera, imported)
     try:
-        Guide(path, draft, Terminal(hands), say, open_camera).run()
+        SetupWizard(path, draft, Terminal(hands), say, open_camera).run()
     except KeyboardInterrupt:
         say("\nInterrupted; the same command resumes. A stiff arm holds until its power is cut.")
         raise SystemExit(1) from None

@@ -10,7 +10,7 @@ from deixis_ros.cli.options import shared_options
 from deixis_ros.cli.output import json_option
 
 if TYPE_CHECKING:
-    from deixis_ros.nodes.run import Launch
+    from deixis_ros.runs.folder import Launch
 
 
 @click.command()

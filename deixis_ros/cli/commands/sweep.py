@@ -15,8 +15,8 @@ from deixis_ros.errors import DeixisError
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from deixis_ros.lab.parallel import Finished
-    from deixis_ros.lab.sweep.results import Sweep
+    from deixis_ros.training.parallel import Finished
+    from deixis_ros.training.sweep.results import Sweep
 
 
 @click.command()
@@ -64,11 +64,11 @@ def command(
       deixis sweep views.yaml --ray 127.0.0.1:6379 --out runs/views-on-ray
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # every core has a worker already
-    from deixis_ros.lab.parallel import in_parallel
-    from deixis_ros.lab.sweep.cluster import on_ray
-    from deixis_ros.lab.sweep.grid import load_grid
-    from deixis_ros.lab.sweep.job import run_job
-    from deixis_ros.lab.sweep.results import Sweep
+    from deixis_ros.training.parallel import in_parallel
+    from deixis_ros.training.sweep.cluster import on_ray
+    from deixis_ros.training.sweep.grid import load_grid
+    from deixis_ros.training.sweep.job import run_job
+    from deixis_ros.training.sweep.results import Sweep
 
     if cores and address is not None:
         raise click.UsageError(

@@ -12,9 +12,9 @@ from deixis_ros.cli.options import shared_options
 from deixis_ros.cli.output import json_option, print_result, progress_bar
 
 if TYPE_CHECKING:
-    from deixis_ros.lab.choices import Choices
-    from deixis_ros.lab.curves import Curve
     from deixis_ros.learners.policy import Policy
+    from deixis_ros.training.choices import Choices
+    from deixis_ros.training.curves import Curve
     from deixis_ros.world.task import Task
 
 PATH = click.Path(path_type=Path)
@@ -61,9 +61,9 @@ def command(
     """
     from numba.core.event import install_timer
 
-    from deixis_ros.lab.choices import Choices, new_run_folder
-    from deixis_ros.lab.curves import Curve, describe_run, save_results
     from deixis_ros.learners.policy import save_policy
+    from deixis_ros.training.choices import Choices, new_run_folder
+    from deixis_ros.training.curves import Curve, describe_run, save_results
 
     if more_bags and not bags:
         raise click.UsageError(f"unexpected argument '{more_bags[0]}'; a bag follows --bag")
@@ -96,8 +96,8 @@ def command(
 
 
 def _in_symbolic_world(choices: "Choices", curve: "Curve") -> Training:
-    from deixis_ros.lab.choices import explorer_and_pupil
     from deixis_ros.learners.registry import entry_for
+    from deixis_ros.training.choices import explorer_and_pupil
     from deixis_ros.world.state import patience_for
     from deixis_ros.world.symbolic import symbolic_world
 
@@ -116,7 +116,7 @@ def _in_symbolic_world(choices: "Choices", curve: "Curve") -> Training:
 
 def _from_bags(paths: tuple[Path, ...], choices: "Choices", curve: "Curve") -> Training:
     from deixis_ros.bags.sessions import read_sessions
-    from deixis_ros.lab.offline.lesson import learn, plan_lesson
+    from deixis_ros.training.offline.training import learn, plan_lesson
 
     totals: dict[str, Any] = {**dict.fromkeys(COUNTS, 0), "warnings": []}
 

@@ -65,7 +65,7 @@ def command(
     """
     from deixis_ros.rig import save_rig
     from deixis_ros.sim.faults import parse_fault
-    from deixis_ros.sim.hands import Hands, lending
+    from deixis_ros.sim.person import ScriptedPerson, lending
     from deixis_ros.sim.profile import load_profile
     from deixis_ros.sim.stream import serving
     from deixis_ros.sim.virtual_rig import VirtualRig
@@ -86,7 +86,7 @@ def command(
             serving(lambda: virtual.frame() if virtual.camera_works else None)
         )
         hands = str(virtual.folder / "hands")
-        stack.enter_context(lending(Hands(virtual, seed), hands))
+        stack.enter_context(lending(ScriptedPerson(virtual, seed), hands))
         if out:
             save_rig(profile.rig_at(virtual.port, url), out)
             stack.callback(out.unlink, missing_ok=True)

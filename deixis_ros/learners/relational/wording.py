@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from deixis_ros.learners.relational.belief import Belief
-from deixis_ros.learners.relational.deciding import rivals_that_matter
 from deixis_ros.learners.relational.effects import CUBE_PASSES, Effects
-from deixis_ros.learners.relational.language import COLOUR_TERMS
+from deixis_ros.learners.relational.exploration import rivals_that_matter
+from deixis_ros.learners.relational.grammar import COLOUR_TERMS
+from deixis_ros.learners.relational.posterior import RulePosterior
 from deixis_ros.world.cells import MAX_HEIGHT
-from deixis_ros.world.patterns import ANY_CUBE, BARE_TABLE, NOTHING, OTHER_CUBE, Claim, Clause
+from deixis_ros.world.patterns import ANY_CUBE, BARE_TABLE, NOTHING, OTHER_CUBE, Clause, Condition
 
 NOUNS = {term: f"{colour} cube" for term, colour in COLOUR_TERMS.items()}
 NOUNS |= {ANY_CUBE: "cube", OTHER_CUBE: "cube"}
@@ -20,7 +20,7 @@ def say_rule(clause: Clause) -> str:
     return " and ".join(map(_say_claim, clause))
 
 
-def _say_claim(claim: Claim) -> str:
+def _say_claim(claim: Condition) -> str:
     (terms, in_hand), present = claim
     if in_hand and terms == (ANY_CUBE,):
         return "my hand is full" if present else "my hand is empty"
@@ -42,7 +42,7 @@ def _say_claim(claim: Claim) -> str:
     return f"{subject} lies {'uncovered ' * uncovered}on {' that lies on '.join(bases)}"
 
 
-def say_belief(belief: Belief, effects: Effects) -> list[str]:
+def say_belief(belief: RulePosterior, effects: Effects) -> list[str]:
     count = len(belief.memories)
     seen = f"{count:,} scene{'s' * (count != 1)}, {belief.rewards:,} of them rewarded"
     if not belief.rewards:

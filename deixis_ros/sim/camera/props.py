@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from deixis_ros.sim.camera.looks import Room
 from deixis_ros.sim.camera.solids import BALL, BOX, CYLINDER, Solid, turned
+from deixis_ros.sim.camera.truth import Room
 from deixis_ros.vision import mat
 from deixis_ros.world.layout import Layout
 

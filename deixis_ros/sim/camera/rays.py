@@ -12,7 +12,7 @@ import numpy as np
 
 from deixis_ros.compiled import compiled, compiled_with_allocation
 from deixis_ros.sim.camera.solids import BALL, BOX, Solid
-from deixis_ros.vision.viewpoint import Viewpoint
+from deixis_ros.vision.camera_pose import CameraPose
 
 Vector = tuple[float, float, float]
 
@@ -50,7 +50,7 @@ class Shapes(NamedTuple):
 
 
 def draw(
-    picture: np.ndarray, shapes: Shapes, view: Viewpoint, rays: np.ndarray, light: Light
+    picture: np.ndarray, shapes: Shapes, view: CameraPose, rays: np.ndarray, light: Light
 ) -> None:
     """Paint solids over a picture. `rays` holds the direction that each pixel looks in."""
     pixels = view.project(shapes.corners)

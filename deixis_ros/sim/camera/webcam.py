@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from deixis_ros.sim.camera import props
-from deixis_ros.sim.camera.looks import Looks, Room
 from deixis_ros.sim.camera.rays import SHININESS, Light, Shapes, draw
 from deixis_ros.sim.camera.solids import Solid
-from deixis_ros.vision.viewpoint import Viewpoint, pixel_grid, unit
+from deixis_ros.sim.camera.truth import CameraTruth, Room
+from deixis_ros.vision.camera_pose import CameraPose, pixel_grid, unit
 from deixis_ros.world.layout import Layout
 
 SOFT = (80, 60)  # the size at which smooth fields of light are worked out
@@ -22,7 +22,7 @@ NOISE_SHIFTS = 100_000
 class SimCamera:
     """`looks` may be replaced between pictures, to bump the camera or change the light."""
 
-    def __init__(self, looks: Looks, layout: Layout, seed: int = 0) -> None:
+    def __init__(self, looks: CameraTruth, layout: Layout, seed: int = 0) -> None:
         self.looks = looks
         self.layout = layout
         self._random = np.random.default_rng(seed)
@@ -52,14 +52,14 @@ class SimCamera:
         return picture
 
 
-def true_viewpoint(looks: Looks) -> Viewpoint:
-    return Viewpoint.aimed(looks.lens, looks.position_m, looks.aim_m, math.radians(looks.roll_deg))
+def true_viewpoint(looks: CameraTruth) -> CameraPose:
+    return CameraPose.aimed(looks.lens, looks.position_m, looks.aim_m, math.radians(looks.roll_deg))
 
 
 class _Stage(NamedTuple):
     """All that stays the same from picture to picture."""
 
-    view: Viewpoint
+    view: CameraPose
     rays: np.ndarray
     light: Light
     lit: np.ndarray
@@ -69,11 +69,13 @@ class _Stage(NamedTuple):
 
 
 @functools.lru_cache(maxsize=2)
-def _stage(looks: Looks, layout: Layout) -> _Stage:
+def _stage(looks: CameraTruth, layout: Layout) -> _Stage:
     room, view, size = looks.room, true_viewpoint(looks), looks.lens.size
     table = Room(table=room.table, table_colour=room.table_colour, seed=room.seed)
     placing = {key: getattr(looks, key) for key in ("lens", "position_m", "aim_m", "roll_deg")}
-    rays, surface = _backdrop(Looks(**placing, room=table), layout)  # outlasts a change of light
+    rays, surface = _backdrop(
+        CameraTruth(**placing, room=table), layout
+    )  # outlasts a change of light
     lamp = np.array(room.lamp_colour[::-1]) / 255
     towards = unit(np.maximum(room.lamp_direction, (-np.inf, -np.inf, 0.1)))
     ambient, direct = (1 - room.shadow) * (0.8 * lamp + 0.2 * lamp.mean()), room.shadow * lamp
@@ -91,7 +93,7 @@ def _stage(looks: Looks, layout: Layout) -> _Stage:
 
 
 @functools.lru_cache(maxsize=2)
-def _backdrop(looks: Looks, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+def _backdrop(looks: CameraTruth, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's ray, and the unlit colour of the table, mat or wall that it meets."""
     view, (width, height) = true_viewpoint(looks), looks.lens.size
     spare = (width + 1, height + 1)
@@ -102,7 +104,7 @@ def _backdrop(looks: Looks, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     return rays, cv2.resize(surface, view.lens.size, interpolation=cv2.INTER_AREA)
 
 
-def _shadows(shapes: Shapes, view: Viewpoint, light: Light) -> np.ndarray:
+def _shadows(shapes: Shapes, view: CameraPose, light: Light) -> np.ndarray:
     """How deep in shadow the table is at each pixel, from 0 to 1."""
     width, height = view.lens.size
     shrink = height / 240

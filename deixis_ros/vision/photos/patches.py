@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from deixis_ros.vision.viewpoint import unit
+from deixis_ros.vision.camera_pose import unit
 
 LONG_SIDE_PX = 1100
 LEAST_AREA_PX, MOST_AREA = 150, 0.45  # the second is a share of the picture

@@ -11,8 +11,8 @@ from itertools import product
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from deixis_ros.vision.camera_pose import unit
 from deixis_ros.vision.poses import CORNERS
-from deixis_ros.vision.viewpoint import unit
 
 ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 DIRECTIONS = np.array([np.cos(ANGLES), np.sin(ANGLES)])

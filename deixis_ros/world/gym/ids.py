@@ -15,7 +15,10 @@ IDS: dict[str, dict[str, Any]] = {
         "entry_point": f"{_SINGLE}:MazeEnv",
         "vector_entry_point": f"{_VECTOR}:mazes",
     },
-    "Arm-v0": {"entry_point": "deixis_ros.nodes.environment:ArmEnv", "nondeterministic": True},
+    "Arm-v0": {
+        "entry_point": "deixis_ros.nodes.runtime.environment:ArmEnv",
+        "nondeterministic": True,
+    },
 }
 
 

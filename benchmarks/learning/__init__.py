@@ -1,0 +1,1 @@
+"""How few moves a task takes to learn."""

@@ -1,0 +1,1 @@
+"""How often the scene is read right, and the fit of the detector's weights."""

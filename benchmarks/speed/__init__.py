@@ -1,0 +1,1 @@
+"""Each path that users wait for, timed beside its baseline."""

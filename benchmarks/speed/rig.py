@@ -1,0 +1,67 @@
+"""The benchmarks of seeing, moving and learning from bags."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import cv2
+from rosbags.highlevel import AnyReader
+
+from benchmarks.speed.learning import SEED
+from benchmarks.speed.plain import coloured_contours
+from benchmarks.speed.rows import Row, deixis, least_seconds, tasks
+from deixis_ros.bags.sessions import read_sessions
+from deixis_ros.errors import refuse
+from deixis_ros.messages.topics import STEP
+from deixis_ros.sim.profile import load_profile
+from deixis_ros.sim.virtual_rig import VirtualRig
+from deixis_ros.vision.reader import SceneReader
+from deixis_ros.world.symbolic import first_start
+from deixis_ros.world.tasks import load_task
+
+PICK_AND_PUT_S = 4.0
+
+
+def seeing(folder: Path) -> Iterator[Row]:
+    cv2.setNumThreads(1)  # as in a node
+    profile = load_profile("worn")
+    for name, task in tasks(folder).items():
+        with VirtualRig(profile, first_start(load_task(task), SEED), SEED, lockstep=True) as rig:
+            image = rig.frame()
+        reader = SceneReader(profile.camera, profile.layout)
+        sight = reader.sight(image)
+        assert sight, "the simulated camera sees the mat"
+        ours = partial(reader.glance, image, sight)
+        times_ms = [
+            1000 * least_seconds(work, 200) for work in (ours, partial(coloured_contours, image))
+        ]
+        yield Row("frame to scene", name, "ms", times_ms[0], times_ms[1], 2, "less")
+
+
+def simulation(folder: Path) -> Iterator[Row]:
+    deixis(folder, "sim --arm-moves 1")  # so that the timed runs compile nothing
+    for name, task in tasks(folder, small="tower").items():
+        run = deixis(folder, f"sim --task {task} --arm-moves 40 --speed max --seed {SEED}")
+        pair_s = 2 * (run["robot_seconds"] - run["reset_seconds"]) / run["arm_moves"]
+        yield Row("a pick and a put", name, "robot s", pair_s, PICK_AND_PUT_S, 1, "less")
+        yield Row(
+            "deixis sim --speed max", name, "s", run["seconds"], run["robot_seconds"], 10, "less"
+        )
+
+
+def bags(folder: Path) -> Iterator[Row]:
+    for moves in (20, 200):
+        bag = folder / deixis(folder, f"sim --learner q --arm-moves {moves} --seed {SEED}")["bag"]
+        runs = [deixis(folder, f"train --bag {bag} --learner q") for _ in range(2)]
+        reading_s = least_seconds(partial(read_sessions, [bag], refuse))
+        ours_s = reading_s + min(run["seconds"] for run in runs)
+        baseline_s = least_seconds(partial(_decode_steps, bag))
+        size = f"{runs[0]['steps']:,} steps"
+        yield Row("deixis train --bag, q", size, "s", ours_s, baseline_s, 1 / 1.5, "less")
+
+
+def _decode_steps(bag: Path) -> None:
+    with AnyReader([bag]) as reader:
+        steps = [each for each in reader.connections if each.topic.endswith(f"/{STEP.name}")]
+        for connection, _, data in reader.messages(steps):
+            reader.deserialize(data, connection.msgtype)

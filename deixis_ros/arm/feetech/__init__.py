@@ -1,0 +1,1 @@
+"""Feetech servos: the wire protocol, the serial bus and the driver."""

@@ -1,0 +1,39 @@
+"""The arm's condition in words and figures, for diagnostics."""
+
+from typing import Literal, NamedTuple
+
+from deixis_ros.arm.feetech import inspection
+from deixis_ros.arm.feetech.driver import Driver
+from deixis_ros.arm.follower import describe
+from deixis_ros.arm.so101.kinematics import JOINTS
+
+
+class Health(NamedTuple):
+    level: Literal["ok", "warn", "error"]
+    message: str
+    values: dict[str, str]
+
+
+def assess(driver: Driver, fault: str, pause: str) -> Health:
+    """`fault` is what has ended the arm's work and `pause` what delays it, if anything."""
+    values = {
+        "torque": "on" if driver.limits else "off",
+        "readings": "stale" if driver.outage else "fresh",
+        "good replies": str(driver.traffic.good),
+        "bad replies": str(driver.traffic.bad),
+        "outages": str(driver.outages),
+        "servo restarts": str(driver.restarts),
+    }
+    warnings = [pause] if pause else []
+    if state := driver.state:
+        values |= {"volts": f"{state.volts:.1f}", "lowest volts": f"{driver.lowest_volts:.1f}"}
+        for name, heat, alarms in zip(JOINTS, state.temperatures_c, state.alarms, strict=True):
+            values[f"{name} temperature"] = f"{heat} C"
+            if alarms:
+                warnings.append(f"{name} reports {describe(alarms)} at {state.volts} V, {heat} C")
+    warnings += inspection.cautions(driver.servos)
+    if driver.outage or fault:
+        return Health("error", driver.outage or fault, values)
+    if warnings:
+        return Health("warn", "; ".join(warnings), values)
+    return Health("ok", "working" if driver.limits else "resting with torque off", values)

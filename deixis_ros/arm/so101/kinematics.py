@@ -1,0 +1,79 @@
+"""The SO-101's geometry in closed form. Metres and radians, in the arm frame.
+
+The arm frame's origin is on the table under the pan axis, with x forward and z up. The hand works
+in one posture: fingers tilted outward, jaws closing along the row of slots. The tilt is about the
+closing axis, so a held cube stays level.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from deixis_ros.errors import DeixisError
+
+Vector = NDArray[np.float64]
+
+JOINTS = ("shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper")
+ROLL, JAW = JOINTS.index("wrist_roll"), JOINTS.index("gripper")
+LOWER_RAD = np.array([-1.91986, -1.74533, -1.69, -1.65806, -2.74385, -0.174533])
+UPPER_RAD = np.array([1.91986, 1.74533, 1.69, 1.65806, 2.84121, 1.74533])
+
+BASE_LINK_M = (-0.0388353, 0.0, 0.0024)  # the URDF's root
+PITCH_RAD = math.radians(50)  # below level; pointing straight down, the wrist stacks only three
+SQUARE_ROLL_RAD = 0.0486795  # where the moving jaw is exactly on top
+ROLL_RAD = SQUARE_ROLL_RAD + math.pi / 2  # the moving jaw is on the arm's left
+
+# A point of the arm's own vertical plane is the complex number `outward + 1j * upward`.
+SHOULDER = 0.0303992 + 0.1190j
+UPPER_ARM = 0.028 + 0.11257j
+FOREARM = 0.1349 + 0.0052j
+HAND_M = 0.1611  # from the wrist's axis to the middle of the pads
+FIXED_PAD_M = -0.0079  # from the roll axis, towards the moving jaw
+
+
+class OutOfReachError(DeixisError):
+    """No pose within the joints' limits puts the hand there."""
+
+
+def forward_kinematics(joints_rad: ArrayLike, cube_m: float) -> Vector:
+    """Where the centre of a held cube is. Both arrays may have leading axes."""
+    pan, lift, elbow, wrist, roll = np.moveaxis(np.asarray(joints_rad), -1, 0)[:JAW]
+    off_axis = (FIXED_PAD_M + cube_m / 2) * np.exp(1j * (roll - SQUARE_ROLL_RAD))
+    in_plane = (
+        SHOULDER
+        + UPPER_ARM * np.exp(-1j * lift)
+        + FOREARM * np.exp(-1j * (lift + elbow))
+        + (HAND_M + 1j * off_axis.real) * np.exp(-1j * (lift + elbow + wrist))
+    )
+    from_above = (in_plane.real + 1j * off_axis.imag) * np.exp(-1j * pan)
+    return np.stack([from_above.real, from_above.imag, in_plane.imag], axis=-1)
+
+
+def inverse_kinematics(
+    point_m: ArrayLike, cube_m: float, jaw_rad: ArrayLike = 0.0, pitch_rad: float = PITCH_RAD
+) -> Vector:
+    """The six angles, elbow up, that hold a cube's centre at a point. Takes leading axes too."""
+    x, y, z = np.moveaxis(np.asarray(point_m, dtype=float), -1, 0)
+    sideways = FIXED_PAD_M + cube_m / 2
+    upper, fore = abs(UPPER_ARM), abs(FOREARM)
+    with np.errstate(invalid="ignore"):
+        outward = np.sqrt(x**2 + y**2 - sideways**2)
+        to_wrist = outward + 1j * z - HAND_M * np.exp(-1j * pitch_rad) - SHOULDER
+        bend = np.arccos((abs(to_wrist) ** 2 - upper**2 - fore**2) / (2 * upper * fore))
+        rise = np.angle(to_wrist) - np.angle(upper + fore * np.exp(-1j * bend))
+        pan = np.arctan2(sideways, outward) - np.arctan2(y, x)
+    lift = np.angle(UPPER_ARM) - rise
+    elbow = np.angle(FOREARM) - (rise - bend) - lift
+    wrist = pitch_rad - lift - elbow
+    joints = np.stack(np.broadcast_arrays(pan, lift, elbow, wrist, ROLL_RAD, jaw_rad), axis=-1)
+    reached = ((joints >= LOWER_RAD) & (joints <= UPPER_RAD)).all(axis=-1)
+    if not reached.all():
+        x_mm, y_mm, z_mm = 1000 * np.asarray(point_m)[~reached][0]
+        raise OutOfReachError(f"({x_mm:.0f}, {y_mm:.0f}, {z_mm:.0f}) mm is out of the arm's reach")
+    return joints
+
+
+def jaw_angle(gap_m: float) -> float:
+    """The gripper's angle at which its pads are this far apart, to a millimetre."""
+    return (gap_m - 0.0158) / 0.076

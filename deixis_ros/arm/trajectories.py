@@ -1,0 +1,183 @@
+"""Paths that keep clear of the stacks. A path is one row of joint angles a tick, at full speed."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise, product
+from typing import NamedTuple
+
+import numpy as np
+
+from deixis_ros.arm.feetech.driver import TICK_S
+from deixis_ros.arm.settings import TICK_RAD, ArmSettings, Encoders
+from deixis_ros.arm.so101.kinematics import (
+    JAW,
+    JOINTS,
+    OutOfReachError,
+    Vector,
+    forward_kinematics,
+    inverse_kinematics,
+    jaw_angle,
+)
+from deixis_ros.world.layout import Layout, Pose
+
+MAX_SPEEDS_RAD_S = np.array([2.0, 2.8, 2.8, 2.8, 2.8, 3.0])
+SMOOTHING_TICKS = 7  # a moving average: full speed is reached in 0.14 s, and corners are rounded
+TRAVEL_M_S = 0.6
+LANDING_M_S = 0.12  # for the last millimetres above a stack
+SLIDING_M_S = 0.07  # as the jaws close
+CLEARANCE_M = 0.018  # under a cube that passes over a stack
+LANDING_M = 0.006
+RELEASE_M = 0.0015  # a cube is let go this far above its stack
+PAD_CLEARANCE_M = 0.006  # beside each open pad
+SQUEEZE_RAD = 0.2  # how far past the cube the jaw is sent
+WORKSPACE_RADIUS_M, WORKSPACE_BEARING_RAD = (0.15, 0.35), 1.15
+PARKED_M = (0.165, 0.0, 0.022)  # folded, inside the row of slots, with little way to sink
+SAMPLES = np.linspace(0, 1, 13)[1:, None]
+
+
+class Waypoint(NamedTuple):
+    """A place for the grasp point, round the mat's origin, and how fast to go there."""
+
+    bearing_rad: float
+    radius_m: float
+    z_m: float
+    jaw_rad: float
+    speed_m_s: float = TRAVEL_M_S
+
+
+def within_workspace(pose: Pose) -> bool:
+    inner, outer = WORKSPACE_RADIUS_M
+    ahead = abs(math.atan2(pose.y, pose.x)) <= WORKSPACE_BEARING_RAD
+    return ahead and inner <= math.hypot(pose.x, pose.y) <= outer and pose.z > 0
+
+
+class TrajectoryPlanner:
+    def __init__(self, settings: ArmSettings, layout: Layout) -> None:
+        self.layout = layout
+        self.open_rad = jaw_angle(layout.cube_m + 2 * PAD_CLEARANCE_M + 0.002)
+        self.holding_rad = jaw_angle(layout.cube_m)
+        self._base_m = settings.base_m
+        self._bearings = [layout.cell(slot, 0).yaw for slot in range(layout.slots)]
+        self._lowest, self._highest = Encoders(settings).ranges_rad
+        self.squeeze_rad = max(self.holding_rad - SQUEEZE_RAD, self._lowest[JAW] + 0.06)
+
+    def holds(self, jaw_rad: float) -> bool:
+        """Whether a squeezing jaw that stands at this angle has a cube in it."""
+        return (self.squeeze_rad + self.holding_rad) / 2 < jaw_rad < self.open_rad - 0.03
+
+    def at(self, pose: Pose, jaw_rad: float) -> Waypoint:
+        if not within_workspace(pose):
+            place = ", ".join(f"{1000 * value:.0f}" for value in pose[:3])
+            raise OutOfReachError(f"({place}) mm is outside the arm's workspace")
+        return Waypoint(math.atan2(pose.y, pose.x), math.hypot(pose.x, pose.y), pose.z, jaw_rad)
+
+    def where(self, joints_rad: Vector) -> Waypoint:
+        x, y, z = forward_kinematics(joints_rad, self.layout.cube_m) + self._base_m
+        return Waypoint(math.atan2(y, x), math.hypot(x, y), z, joints_rad[JAW])
+
+    def pick(
+        self, start_rad: Vector, cube: Pose, heights: Sequence[int], rest: bool
+    ) -> tuple[Vector, Vector, Vector]:
+        """Down, close and up: all planned before any is begun, so none can fail halfway."""
+        side_m = self.layout.cube_m
+        level_m = (cube.z // side_m + 0.5) * side_m  # known better than a camera sees it
+        grasp = self.at(cube._replace(z=level_m), self.squeeze_rad)
+        beside = self._beside(grasp)
+        touching = grasp._replace(jaw_rad=self.holding_rad + 0.03, speed_m_s=SLIDING_M_S)
+        down = self._down_to(self.where(start_rad), beside, heights)
+        return down, self.through(beside, touching, grasp), self.up_from(grasp, heights, rest)
+
+    def put(
+        self, start_rad: Vector, slot: int, heights: Sequence[int], rest: bool
+    ) -> tuple[Vector, Vector, Vector]:
+        """Down, let go and up."""
+        cell = self.layout.cell(slot, heights[slot])
+        release = self.at(cell._replace(z=cell.z + RELEASE_M), self.squeeze_rad)
+        beside = self._beside(release)
+        loose = release._replace(jaw_rad=self.open_rad)
+        after = [height + (index == slot) for index, height in enumerate(heights)]
+        down = self._down_to(self.where(start_rad), release, heights)
+        return (
+            down,
+            self.through(release, loose, beside._replace(speed_m_s=LANDING_M_S)),
+            self.up_from(beside, after, rest),
+        )
+
+    def up_from(self, start: Waypoint, heights: Sequence[int], rest: bool) -> Vector:
+        """To the rest pose, or only until the hand is clear of the stack."""
+        if not rest:
+            return self.through(start, self._over(start, start, heights)[0])
+        shown = self.at(self.layout.shown, start.jaw_rad)
+        return self.through(start, *self._over(start, shown, heights))
+
+    def _beside(self, grasp: Waypoint) -> Waypoint:
+        """With the jaws open evenly round a cube: the fixed pad does not move by itself."""
+        bearing = grasp.bearing_rad - PAD_CLEARANCE_M / grasp.radius_m
+        return grasp._replace(bearing_rad=bearing, jaw_rad=self.open_rad)
+
+    def _over(self, start: Waypoint, end: Waypoint, heights: Sequence[int]) -> list[Waypoint]:
+        """Straight up, across above every stack on the way, and straight down."""
+        reach = 0.75 * self.layout.pitch_m / self.layout.radius_m  # a hand fits between two stacks
+        first, last = sorted((start.bearing_rad, end.bearing_rad))
+        passed = [
+            height
+            for bearing, height in zip(self._bearings, heights, strict=True)
+            if first - reach < bearing < last + reach
+        ]
+        clear_m = (max([1, *passed]) + 0.5) * self.layout.cube_m + CLEARANCE_M
+        return [
+            start._replace(z_m=max(start.z_m, clear_m), speed_m_s=TRAVEL_M_S),
+            end._replace(z_m=max(end.z_m, clear_m), speed_m_s=TRAVEL_M_S),
+            end,
+        ]
+
+    def _down_to(self, start: Waypoint, end: Waypoint, heights: Sequence[int]) -> Vector:
+        near = end._replace(z_m=end.z_m + LANDING_M)
+        return self.through(
+            start, *self._over(start, near, heights), end._replace(speed_m_s=LANDING_M_S)
+        )
+
+    def through(self, *waypoints: Waypoint) -> Vector:
+        """The path along straight lines in bearing, radius and height."""
+        legs = [np.array([waypoints[0]])]
+        for start, end in pairwise(waypoints):
+            legs.append(start + SAMPLES * np.subtract(end, start))
+            legs[-1][:, -1] = end.speed_m_s
+        bearing, radius, z, jaw, speed = np.concatenate(legs).T
+        points = np.stack([radius * np.cos(bearing), radius * np.sin(bearing), z], axis=-1)
+        joints = inverse_kinematics(points - self._base_m, self.layout.cube_m, jaw)
+        self._check_ranges(joints)
+        return timed(joints, np.linalg.norm(np.diff(points, axis=0), axis=1) / speed[1:])
+
+    def parked(self, jaw_rad: float) -> Vector:
+        folded = inverse_kinematics(PARKED_M, self.layout.cube_m, jaw_rad)
+        return folded.clip(self._lowest + 0.03, self._highest - 0.03)
+
+    def check_reach(self) -> None:
+        """Plan a pick and a put at the bottom and the top of every slot."""
+        rest = self.through(self.at(self.layout.shown, self.open_rad))[0]
+        for slot, level in product(range(self.layout.slots), (0, self.layout.height - 1)):
+            heights = [self.layout.height] * self.layout.slots
+            self.pick(rest, self.layout.cell(slot, level), heights, rest=True)
+            heights[slot] = level
+            self.put(rest, slot, heights, rest=True)
+
+    def _check_ranges(self, joints: Vector) -> None:
+        outside = (joints < self._lowest - TICK_RAD) | (joints > self._highest + TICK_RAD)
+        if outside.any():
+            row, joint = np.argwhere(outside)[0]
+            low, high = np.degrees([self._lowest[joint], self._highest[joint]])
+            raise OutOfReachError(
+                f"{JOINTS[joint]} would have to turn to {math.degrees(joints[row, joint]):.0f} "
+                f"degrees, past its calibrated range of {low:.0f} to {high:.0f}"
+            )
+
+
+def timed(corners_rad: Vector, at_least_s: Vector | float = 0.0) -> Vector:
+    """The path along straight lines in joint space, within every joint's speed limit."""
+    slowest_s = (np.abs(np.diff(corners_rad, axis=0)) / MAX_SPEEDS_RAD_S).max(axis=1, initial=0.0)
+    times = np.concatenate([[0.0], np.cumsum(np.maximum(slowest_s, at_least_s))])
+    ticks = np.arange(1 - SMOOTHING_TICKS, math.ceil(times[-1] / TICK_S) + SMOOTHING_TICKS)
+    window = np.full(SMOOTHING_TICKS, 1 / SMOOTHING_TICKS)
+    columns = [np.interp(ticks * TICK_S, times, joint) for joint in corners_rad.T]
+    return np.stack([np.convolve(column, window, "valid") for column in columns], axis=-1)

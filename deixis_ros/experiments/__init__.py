@@ -1,0 +1,1 @@
+"""The papers' claims as experiments, and the analysis of perceptual aliasing."""

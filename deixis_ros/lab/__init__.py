@@ -1,1 +1,0 @@
-"""Training, evaluation, experiments, benchmarks and reports."""

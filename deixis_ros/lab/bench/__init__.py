@@ -1,1 +1,0 @@
-"""`deixis bench`: each path that users wait for, timed beside its baseline."""

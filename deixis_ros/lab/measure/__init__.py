@@ -1,1 +1,0 @@
-"""The `measure-` commands: learning, seeing and endurance against their targets."""

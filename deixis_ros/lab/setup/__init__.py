@@ -1,1 +1,0 @@
-"""From the box to a rig file, and checking a rig afterwards."""

@@ -1,0 +1,1 @@
+"""The topics between the nodes, and their codec."""

@@ -1,0 +1,164 @@
+"""The topics that have a standard type of their own, so that RViz and rqt show them as they are."""
+
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from deixis_ros.messages.codec import Topic, ros, stamp
+
+MAT_FRAME = "mat"
+LEVELS = ("ok", "warn", "error", "stale")  # of diagnostic_msgs/DiagnosticStatus
+
+Numbers = Sequence[float] | np.ndarray
+
+
+class Frame(NamedTuple):
+    """A picture that answers a `Look`. With no picture, `problem` says why."""
+
+    id: int
+    jpeg: bytes
+    problem: str = ""
+
+
+class JointState(NamedTuple):
+    names: Sequence[str]
+    angles_rad: Numbers
+    speeds_rad_s: Numbers
+
+
+class Diagnosis(NamedTuple):
+    name: str
+    hardware_id: str
+    level: str
+    message: str
+    values: dict[str, str]
+
+
+class BoxMarker(NamedTuple):
+    """In metres, in the mat frame."""
+
+    position: Numbers
+    quaternion_xyzw: Numbers
+    size: Numbers
+    rgba: Numbers
+
+
+class Transform(NamedTuple):
+    parent: str
+    child: str
+    position: Numbers
+    quaternion_xyzw: Numbers
+
+
+def _header(frame: str = "", nanoseconds: int | None = None) -> Any:
+    return ros("std_msgs/Header", stamp(nanoseconds), frame)
+
+
+def _frame_to_ros(frame: Frame) -> Any:
+    header, data = _header("camera", frame.id), np.frombuffer(frame.jpeg, np.uint8)
+    return ros("sensor_msgs/CompressedImage", header, frame.problem or "jpeg", data)
+
+
+def _frame_from_ros(image: Any) -> Frame:
+    since_1970 = image.header.stamp.sec * 10**9 + image.header.stamp.nanosec
+    return Frame(since_1970, image.data.tobytes(), "" if image.data.size else image.format)
+
+
+def _joints_to_ros(joints: JointState) -> Any:
+    angles, speeds = np.array(joints.angles_rad, float), np.array(joints.speeds_rad_s, float)
+    return ros("sensor_msgs/JointState", _header(), list(joints.names), angles, speeds, np.zeros(0))
+
+
+def _joints_from_ros(state: Any) -> JointState:
+    return JointState(state.name, state.position.tolist(), state.velocity.tolist())
+
+
+def _diagnosis_to_ros(diagnosis: Diagnosis) -> Any:
+    name, hardware_id, level, message, values = diagnosis
+    pairs = [ros("diagnostic_msgs/KeyValue", *pair) for pair in values.items()]
+    fields = LEVELS.index(level), name, message, hardware_id, pairs
+    status = ros("diagnostic_msgs/DiagnosticStatus", *fields)
+    return ros("diagnostic_msgs/DiagnosticArray", _header(), [status])
+
+
+def _diagnosis_from_ros(array: Any) -> Diagnosis:
+    status = array.status[0]
+    values = {pair.key: pair.value for pair in status.values}
+    return Diagnosis(status.name, status.hardware_id, LEVELS[status.level], status.message, values)
+
+
+def _boxes_to_ros(boxes: Sequence[BoxMarker]) -> Any:
+    """Each array first deletes what the last one drew."""
+    cube, add, delete_all = 1, 0, 3
+    nothing = BoxMarker((0, 0, 0), (0, 0, 0, 1), (0, 0, 0), (0, 0, 0, 0))
+    no_bytes = np.zeros(0, np.uint8)
+    markers = [
+        ros(
+            "visualization_msgs/Marker",
+            header=_header(MAT_FRAME, 0),
+            ns="",
+            id=index,
+            type=cube,
+            action=add if index else delete_all,
+            pose=ros(
+                "geometry_msgs/Pose",
+                ros("geometry_msgs/Point", *position),
+                ros("geometry_msgs/Quaternion", *quaternion),
+            ),
+            scale=ros("geometry_msgs/Vector3", *size),
+            color=ros("std_msgs/ColorRGBA", *rgba),
+            lifetime=ros("builtin_interfaces/Duration", 0, 0),
+            frame_locked=False,
+            points=[],
+            colors=[],
+            texture_resource="",
+            texture=ros("sensor_msgs/CompressedImage", _header("", 0), "", no_bytes),
+            uv_coordinates=[],
+            text="",
+            mesh_resource="",
+            mesh_file=ros("visualization_msgs/MeshFile", "", no_bytes),
+            mesh_use_embedded_materials=False,
+        )
+        for index, (position, quaternion, size, rgba) in enumerate([nothing, *boxes])
+    ]
+    return ros("visualization_msgs/MarkerArray", markers)
+
+
+def _transforms_to_ros(transforms: Sequence[Transform]) -> Any:
+    now, stamped = time.time_ns(), []
+    for parent, child, position, quaternion in transforms:
+        shift = ros("geometry_msgs/Vector3", *position)
+        pose = ros("geometry_msgs/Transform", shift, ros("geometry_msgs/Quaternion", *quaternion))
+        stamped.append(ros("geometry_msgs/TransformStamped", _header(parent, now), child, pose))
+    return ros("tf2_msgs/TFMessage", stamped)
+
+
+def _frames(name: str, depth: int = 1) -> Topic[Frame]:
+    return Topic(name, "sensor_msgs/msg/CompressedImage", _frame_to_ros, _frame_from_ros, depth)
+
+
+def _boxes(name: str, depth: int = 1) -> Topic[Sequence[BoxMarker]]:
+    return Topic(name, "visualization_msgs/msg/MarkerArray", _boxes_to_ros, depth=depth)
+
+
+FRAME = _frames("camera/image/compressed")
+SCENE_FRAME = _frames("scene/image/compressed", 50)
+ANNOTATED = _frames("annotated/compressed")
+CUBES = _boxes("markers/cubes", 50)
+ARM = _boxes("markers/arm")
+JOINT_STATES = Topic(
+    "joint_states", "sensor_msgs/msg/JointState", _joints_to_ros, _joints_from_ros, 2000
+)
+DIAGNOSTICS = Topic(
+    "/diagnostics",
+    "diagnostic_msgs/msg/DiagnosticArray",
+    _diagnosis_to_ros,
+    _diagnosis_from_ros,
+    50,
+)
+DESCRIPTION: Topic[str] = Topic(
+    "robot_description", "std_msgs/msg/String", lambda urdf: ros("std_msgs/String", urdf)
+)
+TF: Topic[Sequence[Transform]] = Topic("/tf", "tf2_msgs/msg/TFMessage", _transforms_to_ros)

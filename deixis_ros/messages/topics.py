@@ -1,0 +1,202 @@
+"""What the nodes say to one another, which is also what a bag holds.
+
+A stored field keeps its name and meaning for good. A field added later needs a default.
+"""
+
+from dataclasses import dataclass
+
+from deixis_ros.messages.codec import record_topic
+from deixis_ros.world.scene import Scene
+
+BAG_FORMAT = 1
+RESET = -1  # in place of an action: start an episode
+BACKLOG = 2000  # how many steps a topic keeps for a listener that lags
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    """What was run. A resumed run says it again."""
+
+    id: int  # the time at which it started
+    format: int
+    version: str
+    task: str  # JSON with the fields of a task file
+    rig: str  # JSON with the fields of a rig file
+    simulated: bool
+    seed: int
+    learner: str
+    parameters: str  # JSON: the learner's
+    senses: str  # JSON with the fields of a `SensesSpec`
+    from_policy: bool  # the learner did not start from nothing
+    reward: str = "task"  # or "human": a person's answers stood for the task's goal
+    outside_agent: bool = False  # the actions are not the learner's
+
+
+@dataclass(frozen=True)
+class Action:
+    """Carried out only if its id is the one after `Status.last_id`, and so never twice."""
+
+    id: int
+    action: int
+    frozen: bool = False  # the agent is being tested, and learns nothing from this
+
+
+@dataclass(frozen=True)
+class Step:
+    """The answer to the action with the same id."""
+
+    id: int
+    episode: int
+    action: int
+    frozen: bool
+    reward: float
+    ending: int  # an index into `world.base.ENDINGS`
+    arm_moved: bool
+    percept: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Status:
+    """Perception's heartbeat, and the totals that only it knows."""
+
+    last_id: int = 0
+    reset_moves: int = 0
+    mending_moves: int = 0  # that fetched a stray cube or straightened a stack
+    failed_moves: int = 0
+    help_requests: int = 0
+    robot_seconds: float = 0.0
+    reset_seconds: float = 0.0  # the part of `robot_seconds` that went into resets
+    request: str = ""  # what a person must do before the run can go on
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The decision node's totals."""
+
+    episodes: int = 0
+    solved: int = 0
+    steps: int = 0
+    arm_moves: int = 0
+    tested: int = 0  # the frozen ones among the episodes
+    tested_solved: int = 0
+    seconds: float = 0.0
+    share_done: float = 0.0
+    testing: bool = False
+    news: str = ""  # in words, what has just happened
+
+
+@dataclass(frozen=True)
+class Command:
+    """Carried out only if its id is the one after `Mode.last_id`, and so never twice."""
+
+    id: int
+    verb: str  # "pick", "put", or "show": be still at the resting pose
+    slot: int = 0  # of the mat
+    heights: tuple[int, ...] = ()  # of every stack on the mat, before the move
+    cube: tuple[float, ...] = ()  # the measured x, y, z and yaw of the cube to pick, if known
+    rest: bool = True  # end at the resting pose
+
+
+@dataclass(frozen=True)
+class Result:
+    """The answer to the command with the same id, sent once the arm has settled."""
+
+    id: int
+    ok: bool
+    reason: str
+    robot_seconds: float
+    holding: bool = False  # what the jaws feel
+
+
+@dataclass(frozen=True)
+class Mode:
+    """The motor's heartbeat, and what the pause, step, resume and stop services have set."""
+
+    last_id: int
+    state: str = "running"  # or "paused" or "stopped"
+    single_steps: int = 0  # how many have been granted since the start
+
+
+@dataclass(frozen=True)
+class FrameRequest:
+    """Asks for a frame taken from now on. The frame carries this id as its stamp."""
+
+    id: int
+
+
+@dataclass(frozen=True)
+class SceneObservation:
+    """The whole mat, as read from the frame with the same id."""
+
+    id: int
+    scene: Scene
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The task's slots as they were seen before and after the arm's moves."""
+
+    before: Scene
+    slots: tuple[int, ...]  # an empty hand picked at each of these, and a full one put
+    after: Scene
+    resetting: bool
+    frame: int = 0  # the id of the one in which `after` was seen
+
+
+@dataclass(frozen=True)
+class Question:
+    """Is this scene the one that the person wants? It is said again with their answer."""
+
+    id: int
+    scene: Scene
+    at_start: bool  # it was dealt, so a yes earns no reward but another deal
+    answer: str = ""  # "yes" or "no"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A person's answer to the question with the same id."""
+
+    id: int
+    wanted: bool
+
+
+@dataclass(frozen=True)
+class Belief:
+    """What the learner has learned so far, in its own words."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The recorder's heartbeat. Perception neither starts without it nor runs far ahead of it."""
+
+    steps: int
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Port:
+    """Where the simulator's servo bus is."""
+
+    path: str
+
+
+RUN = record_topic("run", RunInfo)
+ACTION = record_topic("action", Action, BACKLOG)
+STEP = record_topic("percept", Step, BACKLOG)
+STATUS = record_topic("status", Status, 100)
+PROGRESS = record_topic("progress", Progress, 100)
+COMMAND = record_topic("move", Command, BACKLOG)
+RESULT = record_topic("move_result", Result, BACKLOG)
+MODE = record_topic("mode", Mode, 100)
+LOOK = record_topic("camera/request", FrameRequest)
+SIGHTING = record_topic("scene", SceneObservation, BACKLOG)
+OUTCOME = record_topic("outcome", Outcome, BACKLOG)
+QUESTION = record_topic("question", Question, 100)
+VERDICT = record_topic("verdict", Verdict)
+BELIEF = record_topic("belief", Belief)
+RECORDING = record_topic("recording", Recording)
+PORT = record_topic("sim/port", Port)

@@ -1,0 +1,49 @@
+"""When a node's process ends: on a signal or with its launcher, and after those it must outlive."""
+
+import os
+import signal
+import threading
+import time
+
+from deixis_ros.errors import DeixisError
+from deixis_ros.nodes.runtime import network
+from deixis_ros.nodes.runtime.graph import NodeSpec
+
+END_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+GRACE_S = 45  # to finish a slow move and park; then the process is ended by force
+
+
+class Ended(Exception):  # noqa: N818
+    """The run is over. Every wait raises it, so that a node's `finally` clauses tidy up."""
+
+
+class Lifetime:
+    """Turns the signals that end a process into a flag that its waits look at."""
+
+    def __init__(self, node: NodeSpec) -> None:
+        self._node = node
+        self._asked = False
+        self._domain = int(os.environ.get("ROS_DOMAIN_ID") or 0)
+        self._presence = network.announce(self._domain, node.name)
+        if self._presence is None:
+            raise DeixisError(f"a {node.name} node is already running in domain {self._domain}")
+        for number in END_SIGNALS:
+            signal.signal(number, self._ask_to_end)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, END_SIGNALS)
+        launcher = int(os.environ.get("DEIXIS_LAUNCHER_PID") or os.getppid())
+        threading.Thread(target=self._end_with, args=[launcher], daemon=True).start()
+
+    def is_over(self) -> bool:
+        return self._asked and not any(
+            network.is_present(self._domain, name) for name in self._node.outlives
+        )
+
+    def _ask_to_end(self, *_: object) -> None:
+        if not self._asked:
+            self._asked = True
+            signal.alarm(GRACE_S + 5 * bool(self._node.outlives))
+
+    def _end_with(self, launcher: int) -> None:
+        while os.getppid() == launcher:
+            time.sleep(0.5)
+        self._ask_to_end()

@@ -1,0 +1,66 @@
+"""Runs the node list as child processes, for those who have no `ros2 launch`."""
+
+import os
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+from deixis_ros.errors import DeixisError, InputError
+from deixis_ros.nodes.runtime.graph import environment, nodes_for
+from deixis_ros.nodes.runtime.lifetime import END_SIGNALS, GRACE_S
+from deixis_ros.runs.folder import RunFolder
+
+
+def supervise(run: RunFolder, domain: int) -> None:
+    """Return once a node has finished or a signal has come, and every node has then ended."""
+    # Children inherit the mask, so an early Ctrl-C waits until their handlers are in place.
+    usual_mask = signal.pthread_sigmask(signal.SIG_BLOCK, END_SIGNALS)
+    interrupted: list[int] = []
+    usual_handlers = {
+        number: signal.signal(number, lambda number, _: interrupted.append(number))
+        for number in END_SIGNALS
+    }
+    children: dict[str, subprocess.Popen[bytes]] = {}
+    try:
+        for node in nodes_for(run.settings.simulated):
+            children[node.name] = subprocess.Popen(
+                node.command(run.folder), env={**os.environ, **environment(domain)}, stdout=2
+            )
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual_mask)
+        needed = [child for name, child in children.items() if run.settings.needs(name)]
+        while not interrupted and all(child.poll() is None for child in needed):
+            time.sleep(0.1)
+    finally:
+        first_gone = [name for name, child in children.items() if child.poll() is not None]
+        _end(list(children.values()))
+        for number, handler in usual_handlers.items():
+            signal.signal(number, handler)
+    statuses = {name: children[name].returncode for name in (*first_gone, *children)}
+    if problem := failure(run, statuses):
+        raise problem
+
+
+def failure(run: RunFolder, statuses: dict[str, int]) -> DeixisError | None:
+    """What went wrong first, given the nodes' exit statuses in the order in which they ended."""
+    for name, status in statuses.items():
+        if status == -signal.SIGALRM:
+            how = f"did not end within {GRACE_S} s"
+        else:
+            how = f"was killed by signal {-status}" if status < 0 else "failed"
+        if status != 0 and run.settings.needs(name):
+            kind = InputError if status == InputError.exit_status else DeixisError
+            return kind(f"the {name} node {how}. To go on with this run, add --resume {run.folder}")
+    return None
+
+
+def _end(children: list[subprocess.Popen[bytes]]) -> None:
+    for child in children:
+        child.terminate()
+        child.send_signal(signal.SIGCONT)  # a suspended process could not act on it
+    deadline = time.monotonic() + GRACE_S + 10
+    for child in children:
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(max(0.0, deadline - time.monotonic()))
+        child.kill()
+        child.wait()

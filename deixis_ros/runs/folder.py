@@ -1,0 +1,131 @@
+"""A run's folder: how the launcher tells the nodes what to do, and where they leave results."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from pydantic import Field
+
+from deixis_ros.errors import InputError
+from deixis_ros.files import Settings, read_settings, write_yaml
+from deixis_ros.messages.topics import Status
+
+INPUTS, SETTINGS = "inputs", "run.yaml"
+
+
+class Phase(Settings):
+    """Learning, or a frozen test."""
+
+    budget: dict[str, int] | None = None  # totals at which it ends; None leaves it out
+    done: dict[str, int] = Field(default_factory=dict)  # totals from before the run was resumed
+
+
+class RunSettings(Settings):
+    """It says nothing of the task or the table, so that the decision node may read it."""
+
+    version: Literal[1] = 1
+    learner: str
+    senses: dict[str, Any]
+    parameters: dict[str, Any]
+    from_policy: bool
+    seed: int
+    learning: Phase
+    testing: Phase
+    rig: Path  # from the folder of inputs
+    simulator: str | None = None  # its profile; None on a real rig
+    lockstep: bool = False
+    gui: bool = False
+    network: bool = False
+    outside_agent: bool = False  # it acts, and the learner learns from the bag afterwards
+    manual: bool = False  # the outside agent is a person at the dashboard
+    reward: Literal["task", "human"] = "task"
+    resumed: int = 0  # how many times
+    status: Status = Status()  # perception's totals by then
+
+    @property
+    def simulated(self) -> bool:
+        return self.simulator is not None
+
+    def needs(self, node: str) -> bool:
+        """Whether the run ends with this node. Mostly a dashboard is only there to be watched."""
+        return node != "dashboard" or self.manual or self.reward == "human"
+
+
+class RunFolder:
+    def __init__(self, folder: Path, settings: RunSettings) -> None:
+        self.folder, self.settings = folder, settings
+        self.inputs = folder / INPUTS
+        self.task = self.inputs / "task.yaml"
+        self.rig = self.inputs / settings.rig
+        self.table = self.inputs / "table.txt"  # the simulated scene with which it is resumed
+        self.first_policy = self.inputs / "policy.npz"
+        self.pupil = self.inputs / "pupil.npz"  # with --imagine
+        self.policy = folder / "policy.npz"
+        self.bag = folder / "bag"
+        self.summary = folder / "summary.json"
+
+    @classmethod
+    def open(cls, folder: Path) -> "RunFolder":
+        if not (file := folder / INPUTS / SETTINGS).is_file():
+            raise InputError(f"{file}: no such file; give the folder of a `deixis sim` or `run`")
+        return cls(folder, read_settings(file, RunSettings))
+
+    def create(self) -> None:
+        for taken in filter(Path.exists, (self.inputs, self.summary)):
+            raise InputError(f"--out {self.folder}: holds {taken.name} already; choose another")
+        self.inputs.mkdir()
+
+    def save(self) -> None:
+        write_yaml(self.inputs / SETTINGS, self.settings.model_dump(mode="json"))
+
+    def about(self, task_name: str) -> tuple[str, str, str]:
+        """Who does what, the goal, and where: the three parts of a sentence."""
+        settings = self.settings
+        verb = "learns" if settings.learning.budget else "plays"
+        if settings.outside_agent:
+            verb = f"watches {'you' if settings.manual else 'an outside agent'} play"
+        goal = "what you reward" if settings.reward == "human" else task_name
+        arm = "a simulated arm" if settings.simulated else "the arm"
+        return f"{settings.learner} {verb}", goal, f"on {arm}"
+
+    def result(self) -> dict[str, Any]:
+        """The totals that the console node left, and where the run's files are."""
+        totals = json.loads(self.summary.read_bytes())
+        return {**totals, "policy": self.policy, "bag": self.bag}
+
+    def in_words(self) -> str:
+        result = self.result()
+        lines = ["Solved {solved:,} of {episodes:,} episodes in {arm_moves:,} arm moves"]
+        lines[0] += " ({steps:,} steps)."
+        if self.settings.learning.budget and result["tested"]:
+            lines.append("That includes the frozen test: {tested_solved} of {tested} new scenes.")
+        lines += [
+            "Robot time: {robot_seconds:,.0f} s, of which {reset_seconds:,.0f} s for"
+            " {reset_moves:,} reset moves. Failed moves: {failed_moves:,}."
+            " Requests for help: {help_requests:,}.",
+            "Policy: {policy}",
+            "Bag:    {bag}",
+        ]
+        return "\n".join(lines).format(**result)
+
+
+class Launch(NamedTuple):
+    """A run that is ready for its nodes."""
+
+    run: RunFolder
+    domain: int
+    greeting: str
+    conclude: Callable[[], None]  # for when the nodes have ended well; frees the domain
+
+
+def image_topic(source: str) -> str | None:
+    """The topic of a camera source such as `ros:/image_raw`; None for any other kind."""
+    scheme, _, name = source.partition(":")
+    if scheme.lower() != "ros":
+        return None
+    topic = f"/{name.strip().lstrip('/')}"
+    if not re.fullmatch(r"(/[A-Za-z_][A-Za-z0-9_]*)+", topic):
+        raise InputError(f"camera source {source!r}; expected a topic such as ros:/image_raw")
+    return topic

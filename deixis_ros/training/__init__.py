@@ -1,0 +1,1 @@
+"""Training and evaluation without an arm: in the symbolic world, in imagination and from bags."""

@@ -1,0 +1,89 @@
+"""Testing a frozen policy in the symbolic world."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from deixis_ros.learners.base import Agent, Learner
+from deixis_ros.learners.loop import Budget, new_tally, run
+from deixis_ros.training.loop import share_spent
+from deixis_ros.world.base import World
+from deixis_ros.world.cells import to_cells
+from deixis_ros.world.planning.goal_planning import plan_to_meet
+from deixis_ros.world.senses import Senses, SensesSpec, build_senses
+from deixis_ros.world.state import EpisodeLimits, patience_for
+from deixis_ros.world.symbolic import symbolic_world
+from deixis_ros.world.task import Task
+
+DEFAULT_BUDGET = Budget(episodes=100)
+OPTIMUM_EFFORT = 300_000
+TEST_STEPS = 100
+TEST_SEEDS_FROM = 10**9  # added to a run's seed, so that its test is dealt other starts
+
+
+class Evaluation(NamedTuple):
+    """Both counts of moves are summed over the solved episodes."""
+
+    episodes: int
+    solved: int
+    arm_moves: int
+    optimal_moves: int
+    optimal_is_lower_bound: bool  # some scene was too large to prove its shortest solution
+
+
+def evaluate(
+    learner: Learner,
+    senses: Senses,
+    task: Task,
+    seed: int,
+    budget: Budget = DEFAULT_BUDGET,
+    on_progress: Callable[[float], None] = lambda share: None,
+) -> Evaluation:
+    world = symbolic_world(task, senses, seed, patience_for(task, frozen=True))
+    agent, tally = learner.frozen(seed), new_tally()
+    arm_moves, shortest = 0, []
+    while (share := share_spent(budget, tally)) < 1:
+        on_progress(share)
+        world.reset()
+        agent.start(world.percept)
+        start, before = to_cells(world.scene, task.height), tally.copy()
+        tally.in_episode = True
+        run(world, agent, budget._replace(episodes=int(tally.episodes) + 1), tally)
+        if tally.solved > before["solved"]:
+            arm_moves += int(tally.arm_moves - before["arm_moves"])
+            shortest.append(plan_to_meet(world.goal, start, OPTIMUM_EFFORT))
+    optimal_moves = sum(plan.at_least for plan in shortest)
+    unproven = not all(plan.is_shortest for plan in shortest)
+    return Evaluation(int(tally.episodes), len(shortest), arm_moves, optimal_moves, unproven)
+
+
+def has_score(task: Task) -> bool:
+    return task.name in ("blocks1", "blocks2") and task.start is not None
+
+
+def score(learner: Learner, senses: Senses, task: Task, seed: int, tests: int = 20) -> float:
+    """Finney et al.'s score, averaged over tests of 100 steps: 0 always failing, 1 optimal."""
+    world, agent = symbolic_world(task, senses, seed, EpisodeLimits()), learner.frozen(seed)
+    return as_score(mean_total(world, agent, tests), task, senses)
+
+
+def mean_total(world: World, agent: Agent, tests: int) -> float:
+    """The reward that a test of TEST_STEPS steps brings."""
+    tallies = [new_tally() for _ in range(tests)]
+    for tally in tallies:
+        run(world, agent, Budget(steps=TEST_STEPS), tally)
+    return float(np.mean([tally.reward for tally in tallies]))
+
+
+def as_score(total_reward: float, task: Task, senses: Senses) -> float:
+    worst = TEST_STEPS * task.rewards.failure
+    return float((total_reward - worst) / (_best_total(task, senses.spec) - worst))
+
+
+@functools.cache
+def _best_total(task: Task, spec: SensesSpec) -> float:
+    from deixis_ros.world.exact import exact_mdp  # scipy takes longer to import than most tests run
+
+    return exact_mdp(task, build_senses(spec)).best_total(TEST_STEPS)

@@ -1,0 +1,204 @@
+"""The report: one page that needs no other file, runs no script and fetches nothing."""
+
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from deixis_ros.bags.reader import Bag
+from deixis_ros.errors import InputError
+from deixis_ros.experiments.confidence import mean_of
+from deixis_ros.experiments.plots import COLOURS
+from deixis_ros.learners.policy import load_policy
+from deixis_ros.ui.markup import Html, as_clock, belief, counted, figures, joined, tag
+from deixis_ros.ui.report.charts import curves_as_svg
+from deixis_ros.ui.report.episodes import imagined_episode, recorded_episode
+from deixis_ros.ui.report.runs import RunRecord
+
+STYLE = Path(__file__).with_name("page.css")
+POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+MAX_PORTRAITS, MAX_FAULTS = 8, 30
+BANDS = (
+    "Lines are means over runs. Bands and ± are 95% confidence intervals of the mean. A line ends"
+    " where the shortest of its runs does."
+)
+
+Group = list[RunRecord]
+MEASURES: dict[str, Callable[[RunRecord], float | None]] = {
+    "episodes": lambda run: run.column("episodes")[-1],
+    "solved": lambda run: run.column("solved")[-1],
+    "arm moves": lambda run: run.column("arm_moves")[-1],
+    "steps": lambda run: run.column("steps")[-1],
+    "frozen test, % solved": lambda run: (
+        100 * (run.summary.test_solved or 0) / count
+        if (count := run.summary.test_episodes)
+        else None
+    ),
+    "score": lambda run: run.summary.test_score,
+}
+
+
+def report_page(runs: Sequence[RunRecord], lost: Counter[str], learner: str | None) -> str:
+    """`learner` is a user's own class, whose policies may then be opened."""
+    groups = _grouped(runs)
+    summaries = [run.summary for run in runs]
+    learners, tasks = (_listed(getattr(s, key) for s in summaries) for key in ("learner", "task"))
+    title, places = f"{learners} on {tasks}", _listed(run.place for run in runs)
+    source = _source(runs[0]) if len(runs) == 1 else f"{len(runs):,} runs"
+    head = [
+        tag("meta", charset="utf-8"),
+        tag("meta", content=POLICY, **{"http-equiv": "Content-Security-Policy"}),
+        Html('<meta name="viewport" content="width=device-width, initial-scale=1">'),
+        tag("title", f"deixis_ros: {title}"),
+        tag("style", Html(STYLE.read_text())),
+    ]
+    body = [
+        tag("h1", title),
+        tag("p.note", f"{source}, {places}. Report by deixis_ros {version('deixis_ros')}."),
+        _headline(runs[0]) if len(runs) == 1 else "",
+        *_learning(groups, is_alone=len(runs) == 1),
+        *_portraits(groups, learner),
+        *_robot_time(runs),
+        *_faults(runs, lost),
+    ]
+    return f"<!doctype html>\n{tag('html', tag('head', *head), tag('body', *body), lang='en')}\n"
+
+
+def _listed(names: Iterable[str]) -> str:
+    *others, last = dict.fromkeys(names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _source(run: RunRecord) -> str:
+    return f"The run in {run.folder}, with seed {run.summary.seed}"
+
+
+def _grouped(runs: Sequence[RunRecord]) -> list[Group]:
+    groups: dict[object, Group] = {}
+    for run in runs:
+        key = run.summary.task, run.place, *sorted(run.summary.settings.items())
+        groups.setdefault(key, []).append(run)
+    return list(groups.values())
+
+
+def _label(group: Group, among: Sequence[Group]) -> str:
+    """The learner, and whatever tells this group from the others with that learner."""
+    run = group[0]
+    kin = [other[0] for other in among if other[0].summary.learner == run.summary.learner]
+    words = [run.summary.learner]
+    for name, value in run.summary.settings.items():
+        if len({other.summary.settings.get(name) for other in kin}) > 1:
+            words.append(f"{name} {value}")
+    return ", ".join(words + [run.place] * (len({other[0].place for other in among}) > 1))
+
+
+def _headline(run: RunRecord) -> Html:
+    steps, arm_moves, episodes, solved = map(int, run.curve[-1, :4])
+    values: dict[str, object] = {"episodes solved": f"{solved:,} of {episodes:,}"}
+    if tested := run.summary.test_episodes:
+        values["solved in the frozen test"] = f"{run.summary.test_solved} of {tested}"
+    values |= {"arm moves": f"{arm_moves:,}", "glances": f"{steps - arm_moves:,}"}
+    if run.status:
+        values["robot time, min:s"] = as_clock(run.status.robot_seconds)
+    return figures(values)
+
+
+def _learning(groups: Sequence[Group], is_alone: bool) -> Iterator[Html]:
+    for task in dict.fromkeys(group[0].summary.task for group in groups):
+        yield tag("h2", f"Learning: {task}")
+        rivals = [group for group in groups if group[0].summary.task == task]
+        for first in range(0, len(rivals), len(COLOURS)):
+            shown = rivals[first : first + len(COLOURS)]
+            yield _image(curves_as_svg(shown), "svg+xml", f"Learning curves on {task}")
+            if not is_alone:
+                yield _table([_results(g, c, rivals) for g, c in zip(shown, COLOURS, strict=False)])
+    yield tag("p.note", "The steeper the left curve, the fewer arm moves a solved episode takes.")
+    if any(len(group) > 1 for group in groups):
+        yield tag("p.note", BANDS)
+
+
+def _results(group: Group, colour: str, rivals: Sequence[Group]) -> dict[str, object]:
+    swatch = tag("span.swatch", style=f"background: {colour}")
+    row: dict[str, object] = {"": joined([swatch, _label(group, rivals)]), "runs": len(group)}
+    for name, measure in MEASURES.items():
+        if values := [value for value in map(measure, group) if value is not None]:
+            mean, margin = mean_of(np.array(values))
+            digits = 2 if name == "score" else int(abs(mean) < 100 and mean % 1 + margin > 0)
+            row[name] = f"{mean:,.{digits}f}" + f" ± {margin:,.{digits}f}" * bool(margin)
+    return row
+
+
+def _portraits(groups: Sequence[Group], learner: str | None) -> Iterator[Html]:
+    """Of the first run of each group. A sweep keeps no policies."""
+    kept = [group for group in groups if (group[0].folder / "policy.npz").is_file()]
+    for group in kept[:MAX_PORTRAITS]:
+        run = group[0]
+        whose = f": {_label(group, groups)} on {run.summary.task}" if len(groups) > 1 else ""
+        yield tag("h2", f"What was learned{whose}")
+        if len(group) > 1 or whose:
+            yield tag("p.note", f"{_source(run)}.")
+        try:
+            yield from _portrait(run, learner if learner == run.summary.learner else None)
+        except InputError as error:
+            yield tag("p", error)
+    if len(kept) > MAX_PORTRAITS:
+        yield tag("p.note", "For what the other runs learned, give fewer at a time.")
+
+
+def _portrait(run: RunRecord, learner: str | None) -> Iterator[Html]:
+    policy = load_policy(run.folder, learner=learner)
+    yield belief(policy.learner.explain(policy.senses))
+    if run.status:
+        episode = recorded_episode(Bag(run.folder, lambda _: None), policy.senses.action_names)
+    else:
+        episode = imagined_episode(policy, policy.task) if policy.task else None
+    if episode:
+        yield joined([tag("h3", "An episode"), tag("p.note", episode.title)])
+        pictures = (
+            tag("figure", _image(jpeg, "jpeg", caption), tag("figcaption", caption))
+            for jpeg, caption in episode.pictures
+        )
+        yield tag("div.episode", *pictures)
+
+
+def _robot_time(runs: Sequence[RunRecord]) -> Iterator[Html]:
+    rows: list[dict[str, object]] = [
+        {
+            "": run.folder,
+            "in all, min:s": as_clock(status.robot_seconds),
+            "of that, resets": as_clock(status.reset_seconds),
+            "arm moves": f"{run.column('arm_moves')[-1]:,.0f}",
+            "reset moves": f"{status.reset_moves:,}",
+            "mending moves": status.mending_moves,
+            "failed moves": status.failed_moves,
+            "requests for help": status.help_requests,
+        }
+        for run in runs
+        if (status := run.status)
+    ]
+    yield tag("h2", "Robot time")
+    yield _table(rows) if rows else tag("p", "None: no arm took part.")
+
+
+def _faults(runs: Sequence[RunRecord], lost: Counter[str]) -> Iterator[Html]:
+    faults = sum((run.faults for run in runs), lost)
+    missed = sum(run.status.failed_moves for run in runs if run.status)
+    faults += Counter({"The camera saw a move go otherwise than planned.": missed})
+    yield tag("h2", "Faults")
+    rows: list[dict[str, object]] = [{"": what, "times": n} for what, n in faults.most_common()]
+    yield _table(rows[:MAX_FAULTS]) if rows else tag("p", "None were recorded.")
+    if len(rows) > MAX_FAULTS:
+        yield tag("p.note", f"And {counted(len(rows) - MAX_FAULTS, 'rarer kind')}.")
+
+
+def _table(rows: Sequence[dict[str, object]]) -> Html:
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    lines = (tag("tr", *(tag("td", row.get(name, "")) for name in names)) for row in rows)
+    return tag("table", tag("tr", *(tag("th", name) for name in names)), *lines)
+
+
+def _image(data: bytes, kind: str, description: str) -> Html:
+    return tag("img", src=f"data:image/{kind};base64,{b64encode(data).decode()}", alt=description)

@@ -1,0 +1,1 @@
+"""Search among scenes: plans to a goal, and plans for a reset."""

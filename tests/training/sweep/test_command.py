@@ -1,0 +1,123 @@
+import importlib.util
+import json
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from deixis_ros.cli.main import deixis
+from deixis_ros.errors import InputError
+from deixis_ros.training.sweep.cluster import on_ray
+
+DEIXIS = str(Path(sys.executable).with_name("deixis"))
+SWEEP = [DEIXIS, "sweep", "grid.yaml", "--json", "--learner", "moody:Moody"]
+MOODY = "tasks: flatten\nlearners: moody:Moody\nsteps: 300\ntest_episodes: 1\n"
+
+# Ray listens on every interface, so it gets a network of loopback alone. It also gets process
+# ids of its own, so that none of its processes outlives the test.
+APART = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+WITH_RAY = """ip link set lo up && "$0" start --head --node-ip-address 127.0.0.1 --port 6379 \
+--num-cpus 2 --object-store-memory 100000000 --include-dashboard false --disable-usage-stats \
+--temp-dir "$RAY_TMPDIR" >&2 && "$@" --ray 127.0.0.1:6379"""
+
+
+def sweep(folder, *more, status=0, before=(), env=None):
+    done = subprocess.run(
+        [*before, *SWEEP, *more], cwd=folder, env=env, capture_output=True, text=True
+    )
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    result = json.loads(done.stdout)
+    return result, pd.read_csv(folder / result["table"]), done.stderr
+
+
+def command(line):
+    result = CliRunner().invoke(deixis, f"{line} --json", catch_exceptions=False)
+    return json.loads(result.stdout.splitlines()[-1])
+
+
+def files_in(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.csv")}
+
+
+def test_a_row_is_what_train_and_eval_give_and_a_changed_file_keeps_only_what_fits(folder):
+    grid = "tasks: blocks1\nlearners: q\nseeds: 2\nsteps: 20000\ntest_episodes: 10\n"
+    (folder / "grid.yaml").write_text(f"{grid}parameters: {{alpha: [0.1, 0.3]}}")
+    result, table, _ = sweep(folder)
+    assert (result["runs"], result["done"], result["table"]) == (4, 4, "runs/grid/results.csv")
+    row = table.set_index(["param_alpha", "seed"]).loc[0.3, 1]
+    options = "--task blocks1 --learner q --seed 1 --steps 20000 --set alpha=0.3"
+    trained = command(f"train {options} --out {folder}/one")
+    tested = command(f"eval {folder}/one --seed 1000000001 --episodes 10")
+    assert all(row[name] == trained[name] for name in ("steps", "arm_moves", "episodes", "solved"))
+    assert [row[f"test_{name}"] for name in tested] == pytest.approx(
+        list(tested.values()), abs=1e-6
+    )
+    curve = pd.read_csv(folder / "runs/grid" / row.run / "curve.csv")
+    assert (len(curve), curve.solved.iloc[-1]) == (101, row.solved)
+    assert curve.equals(pd.read_csv(folder / "one/curve.csv"))
+
+    (folder / "grid.yaml").write_text(f"{grid}parameters: {{alpha: 0.3}}")
+    result, smaller, _ = sweep(folder)
+    assert (result["runs"], result["kept"]) == (2, 2)
+    assert smaller.equals(table[table.param_alpha == 0.3].reset_index(drop=True))
+
+
+def test_failures_and_ctrl_c_lose_no_other_run_and_the_same_command_goes_on(folder):
+    (folder / "grid.yaml").write_text(f"{MOODY}seeds: 5\nparameters: {{label: '=1+1'}}")
+    for seed, mood in {1: "tired", 2: "die", 4: "hang"}.items():
+        (folder / f"{seed}.order").write_text(mood)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(
+        [*SWEEP, "--cores", "1"], cwd=folder, start_new_session=True, **pipes
+    ) as run:
+        while (folder / "4.order").exists() and run.poll() is None:
+            time.sleep(0.05)
+        os.killpg(run.pid, signal.SIGINT)
+        out, err = run.communicate()
+    assert (run.returncode, json.loads(out)["done"], json.loads(out)["failed"]) == (1, 2, 2), err
+    assert "seed 1): RuntimeError: tired (moody.py:" in err
+    table = pd.read_csv(folder / "runs/grid/results.csv")
+    assert table.status.tolist() == ["done", "failed", "failed", "done", "waiting"]
+    assert table.error[2] == "its process died (Killed)"
+    assert set(table.param_label) == {"'=1+1"}
+
+    result, table, _ = sweep(folder, "--cores", "1")
+    assert (result["kept"], result["done"], set(table.status)) == (2, 5, {"done"})
+
+    with (folder / "moody.py").open("a") as source:
+        source.write("Moody.act = lambda self: 0\n")
+    result, table, _ = sweep(folder, "--cores", "1")
+    assert (result["kept"], table.arm_moves.sum()) == (0, 0)
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the ray extra")
+def test_ray_gives_identical_results_though_a_worker_is_lost(folder):
+    if not (shutil.which("ip") and shutil.which("unshare")) or subprocess.call([*APART, "true"]):
+        pytest.skip("needs network namespaces")
+    (folder / "grid.yaml").write_text(f"{MOODY.replace('moody:Moody', '[moody:Moody, q]')}seeds: 4")
+    sweep(folder, "--out", "here", "--cores", "1")
+    (folder / "2.order").write_text("die")
+    with tempfile.TemporaryDirectory() as short:  # Ray's socket paths must fit 107 bytes
+        ray = [*APART, "sh", "-c", WITH_RAY, Path(sys.executable).with_name("ray")]
+        env = {**os.environ, "RAY_TMPDIR": short}
+        env |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
+        result, _, _ = sweep(folder, "--out", "there", before=ray, env=env)
+    assert result["done"] == 8
+    assert not (folder / "2.order").exists()
+    assert files_in(folder / "there") == files_in(folder / "here")
+
+
+@pytest.mark.parametrize("address", ["", "local", "127.0.0.1"])
+def test_no_address_makes_ray_start_a_cluster(address):
+    with pytest.raises(InputError, match="allowed: HOST:PORT"):
+        next(on_ray(abs, [1], address))

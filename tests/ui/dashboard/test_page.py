@@ -1,0 +1,167 @@
+"""Chromium on the dashboard of real runs."""
+
+import itertools
+import os
+import re
+import signal
+import socket
+from contextlib import ExitStack, suppress
+
+from deixis_ros.bags.reader import Bag
+from deixis_ros.bags.sessions import decoded, read_sessions
+from deixis_ros.learners.policy import load_policy
+from deixis_ros.messages.codec import parse_scene
+from deixis_ros.messages.topics import MODE, OUTCOME, RESET, STEP, Mode, Step
+from deixis_ros.training.choices import Choices
+from deixis_ros.training.offline.training import learn, plan_lesson
+from deixis_ros.ui.report.page import report_page
+from deixis_ros.ui.report.runs import read_runs
+from deixis_ros.world.base import SOLVED
+from tests.nodes.harness import deixis, needs_ros, recorded, same_knowledge
+
+pytestmark = needs_ros
+
+MARKUP = "<img src=x onerror=alert(1)><i>mine</i>"
+
+
+def steps_while_paused(folder):
+    values = (value for _, value in decoded(Bag(folder, lambda _: None), [MODE, STEP]))
+    since = itertools.dropwhile(lambda v: not (isinstance(v, Mode) and v.state == "paused"), values)
+    return sum(isinstance(value, Step) for value in since)
+
+
+def test_a_run_is_watched_and_steered_and_outlives_its_dashboard(tmp_path, visit):
+    run = tmp_path / "run"
+    (tmp_path / "task.yaml").write_text(
+        f"name: {MARKUP}\nstart: [[green, red], [], []]\ngoal: {{holding: green}}"
+    )
+    with ExitStack() as stack:
+        with suppress(OSError):  # or it is busy already
+            stack.enter_context(socket.create_server(("127.0.0.1", 8080)))
+        line = "sim --task task.yaml --episodes 1000 --speed real --out run"
+        command = stack.enter_context(deixis(tmp_path, line))
+        tab = visit(command)
+        assert re.fullmatch(r"http://127\.0\.0\.1:(?!8080)\d+/", tab.url)
+        tab.see("I am rewarded when")
+        tab.see("gripper 3")
+        assert MARKUP in tab.text_of(".heading")
+        assert "focus colour" in tab.text_of(".percept")
+        picture = tab.page.locator("img[src^=blob]").first
+        tab.page.wait_for_function(
+            """img => {
+                const pen = new OffscreenCanvas(1, 1).getContext("2d");
+                pen.drawImage(img, 20, 200, 1, 1, 0, 0, 1, 1);
+                const [red, , blue] = pen.getImageData(0, 0, 1, 1).data;
+                return red > blue + 30;  // the wooden table
+            }""",
+            arg=picture.element_handle(),
+        )
+        assert tab.button("Step").is_disabled()
+
+        tab.click("Pause")
+        for _ in range(3):
+            tab.click("Step")
+        command.until(lambda: recorded(run, MODE)[-1].single_steps == 3, "three steps granted")
+        command.until(lambda: steps_while_paused(run) >= 3, "three steps taken")
+        tab.see("Paused")
+        assert steps_while_paused(run) <= 4  # one may have been under way
+        tab.click("Stop")
+        tab.see("the arm holds still")
+        command.until(lambda: recorded(run, MODE)[-1].state == "stopped", "the stop")
+        tab.click("Resume")
+        tab.click("Slow")
+        command.until(lambda: recorded(run, MODE)[-1].single_steps >= 5, "slow motion")
+        assert all(url.startswith((tab.url, "blob:", "data:")) for url in tab.fetched)
+
+        tab.page.close()
+        command.until(lambda: recorded(run, MODE)[-1].state == "running", "full speed")
+        os.kill(command.nodes()["dashboard"], signal.SIGKILL)
+        moves = len(recorded(run, OUTCOME))
+        command.until(lambda: len(recorded(run, OUTCOME)) > moves + 1, "more moves")
+        command.signal_all(signal.SIGINT)
+        command.finish()
+
+    lesson = plan_lesson(read_sessions([run], print), Choices())
+    learn(lesson, print, lambda _: None)
+    assert same_knowledge(lesson.policy.learner, load_policy(run).learner)  # explaining is harmless
+
+
+def test_a_request_for_help_stands_out(tmp_path, visit):
+    from deixis_ros.rig import save_rig
+    from deixis_ros.sim.profile import load_profile
+    from deixis_ros.sim.stream import serving
+    from deixis_ros.sim.virtual_rig import VirtualRig
+
+    profile, table = load_profile("ideal"), parse_scene("[blue] [] [red] [blue]")
+    with VirtualRig(profile, table) as rig, serving(rig.frame) as url:
+        save_rig(profile.rig_at(rig.port, url), tmp_path / "rig.yaml")
+        with deixis(tmp_path, "run --rig rig.yaml --out run") as command:
+            tab = visit(command)
+            tab.see("1 green")
+            alarm = tab.page.locator(".alarm", has_text="1 green")
+            assert alarm.bounding_box()["y"] < 200
+            command.signal_all(signal.SIGINT)
+            command.finish()
+    assert "1 green" in report_page(*read_runs([tmp_path / "run"]), None)
+
+
+def test_a_student_plays_the_agent_from_percepts_alone(tmp_path, visit):
+    (tmp_path / "task.yaml").write_text("start: [[green], [red]]\ngoal: {holding: green}")
+    with deixis(tmp_path, "sim --manual --task task.yaml --speed max --out run --json") as command:
+        tab = visit(command)
+        tab.click("Begin an episode")
+        for action in ("focus-on-red", "put-down", "focus-on-green"):
+            tab.click(action)
+            tab.page.locator(".experience b", has_text=action).wait_for()
+        assert "focus colour: green" in tab.text_of(".percept")
+        assert not tab.page.locator("img[src^=blob], .belief").count()
+        assert "[green]" not in tab.text_of("body")
+        tab.click("pick-up")
+        tab.see("+5, solved")
+        assert tab.button("pick-up").is_disabled()
+        command.signal_all(signal.SIGINT)
+        result = command.result()
+
+    assert (result["solved"], result["steps"], result["arm_moves"]) == (1, 4, 1)
+    assert [step.action for step in recorded(tmp_path / "run", STEP)] == [RESET, 4, 9, 5, 8]
+
+
+def test_a_person_teaches_what_no_file_describes(tmp_path, visit):
+    run, answers = tmp_path / "run", []
+    (tmp_path / "task.yaml").write_text(
+        "slots: 3\ncubes: {red: 1, green: 1}\ngoal: {holding: green}"
+    )
+    line = "sim --reward human --task task.yaml --episodes 3 --speed max --out run --json"
+    with deixis(tmp_path, line) as command:
+        tab = visit(command)
+        while answers.count(True) < 3:
+            scene = parse_scene(tab.text_of(".question small"))
+            answers.append(scene.held == "red")
+            button = tab.button("Yes: reward" if answers[-1] else "Not yet").element_handle()
+            button.evaluate("button => { button.click(); button.click(); }")  # counts once
+            if answers.count(True) < 3:
+                button.wait_for_element_state("hidden")
+        assert command.result()["solved"] == 3
+
+    moves = [step for step in recorded(run, STEP) if step.arm_moved]
+    seen = [outcome.after for outcome in recorded(run, OUTCOME) if not outcome.resetting]
+    assert "green" in [scene.held for scene in seen]  # the task's own goal, which paid nothing
+    with deixis(tmp_path, "eval run") as command:
+        assert "give --task" in command.finish(2).err
+    assert [(step.reward, step.ending == SOLVED) for step in moves] == [
+        (5.0, True) if scene.held == "red" else (-0.1, False) for scene in seen
+    ]
+    lessons = {
+        "I hold a red cube": [Choices(), Choices(view="wide")],
+        "I hold a green cube": [Choices(task=str(tmp_path / "task.yaml"))],
+    }
+    for rule, ways in lessons.items():
+        for choices in ways:
+            lesson = plan_lesson(read_sessions([run], print), choices)
+            learn(lesson, print, lambda _: None)
+            gist = lesson.policy.learner.explain(lesson.policy.senses).splitlines()[0]
+            assert rule in gist
+    page = report_page(*read_runs([run]), None)
+    assert "as the camera saw it" in page
+    assert "Reward +5, solved" in page
+    assert "data:image/jpeg" in page
