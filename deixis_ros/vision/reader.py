@@ -64,12 +64,9 @@ class SceneReader:
         age_s: float = 0.0,
         cubes: Sequence[str] | None = None,
         gripping: bool | None = None,
+        expected: Sequence[Scene] = (),
     ) -> Reading:
-        """Read a BGR picture of the arm at rest, taken `age_s` ago.
-
-        `cubes`, the colours that should be in play, can only cast doubt. `gripping`, what the jaw
-        feels, tips the balance when the arm has the very colour of a cube.
-        """
+        """See `Detector.read`. `gripping` tips the balance when the arm has a cube's colour."""
         blank = Reading(self.layout, Scene(((),) * self.layout.slots))
         frozen, self._previous = np.array_equal(image, self._previous), image.copy()
         if age_s > OLDEST_S:
