@@ -18,7 +18,7 @@ from deixis_ros.arm.trajectories import TrajectoryPlanner
 from deixis_ros.calibration.camera import Picture, view_fault
 from deixis_ros.errors import DeixisError
 from deixis_ros.rig import Rig
-from deixis_ros.vision.reader import SceneReader
+from deixis_ros.vision.detector import build_detector
 from deixis_ros.vision.settings import CameraSettings
 
 
@@ -95,7 +95,7 @@ def _check_camera(
 ) -> Iterator[Check]:
     with open_camera(rig.camera) as picture:
         image = picture()
-    SceneReader(rig.camera, rig.layout)  # opens the picture of the empty scene
+    build_detector(rig.camera, rig.layout)  # opens the picture of the empty scene
     yield Check("camera", "ok", f"{image.shape[1]} x {image.shape[0]} pixels")
     fault = view_fault(image, rig.camera.lens, rig.layout)
     yield Check("mat", "fail" if fault else "ok", fault or "in view, with every slot")

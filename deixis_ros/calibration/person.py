@@ -17,7 +17,7 @@ class Person(Protocol):
         """
 
 
-class BorrowedHands:
+class RemotePerson:
     """The scripted hands of `deixis virtual-rig`, at the Unix socket that it names."""
 
     def __init__(self, path: str) -> None:

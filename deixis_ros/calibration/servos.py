@@ -13,7 +13,7 @@ from deixis_ros.arm.feetech.inspection import (
     read_servos,
     stored_by,
 )
-from deixis_ros.arm.feetech.protocol import Phase, Register
+from deixis_ros.arm.feetech.protocol import PhaseBit, Register
 from deixis_ros.arm.settings import TICKS_PER_TURN, ArmSettings
 from deixis_ros.arm.so101.kinematics import JOINTS
 from deixis_ros.arm.so101.lerobot import find_calibrations, read_calibration
@@ -47,7 +47,7 @@ MOTIONS = {  # what turning each joint looks like: to lower angles, and to highe
 }
 
 
-def sound_servos(bus: Bus, ids: Mapping[str, int]) -> dict[str, ServoRegisters]:
+def require_servos(bus: Bus, ids: Mapping[str, int]) -> dict[str, ServoRegisters]:
     servos = read_servos(bus, ids)
     if missing := {name: id_ for name, id_ in ids.items() if name not in servos}:
         raise BusError(describe_missing(bus, missing))
@@ -57,7 +57,7 @@ def sound_servos(bus: Bus, ids: Mapping[str, int]) -> dict[str, ServoRegisters]:
     return servos
 
 
-def go_limp(bus: Bus, servos: Mapping[str, ServoRegisters], person: Person) -> None:
+def release_torque(bus: Bus, servos: Mapping[str, ServoRegisters], person: Person) -> None:
     if any(servo.get(reg.TORQUE_ENABLE) for servo in servos.values()):
         person.ask("support", "The arm is about to go limp. Take its weight.")
         bus.write(reg.TORQUE_ENABLE, {servo.id: 0 for servo in servos.values()})
@@ -65,7 +65,7 @@ def go_limp(bus: Bus, servos: Mapping[str, ServoRegisters], person: Person) -> N
 
 def obtain_calibration(bus: Bus, person: Person, say: Callable[[str], None]) -> ArmSettings:
     """LeRobot's file for this arm, or the one that the servos hold, or else a new one."""
-    servos = sound_servos(bus, USUAL_IDS)
+    servos = require_servos(bus, USUAL_IDS)
     files: dict[Path, ArmSettings] = {}
     for path in find_calibrations():
         try:
@@ -73,7 +73,7 @@ def obtain_calibration(bus: Bus, person: Person, say: Callable[[str], None]) -> 
         except InputError as error:
             say(f"Passing over {error}")
     for path, settings in files.items():
-        if not changes(servos, settings):
+        if not eeprom_changes(servos, settings):
             say(f"Using LeRobot's {path}, which the servos agree with.")
             return settings
     with suppress(InputError):
@@ -83,18 +83,18 @@ def obtain_calibration(bus: Bus, person: Person, say: Callable[[str], None]) -> 
     for path, settings in files.items():
         if person.ask("agree", f"The servos differ from LeRobot's {path}. Is it this arm's?"):
             return settings
-    go_limp(bus, servos, person)
-    return _guide(bus, person)
+    release_torque(bus, servos, person)
+    return _sweep_ranges(bus, person)
 
 
-def changes(
+def eeprom_changes(
     servos: Mapping[str, ServoRegisters], settings: ArmSettings
 ) -> list[tuple[ServoRegisters, Register, int]]:
     """What would have to be stored for the servos to work by this calibration."""
     needed = []
     for name, joint in settings.joints.items():
         servo = servos[name]
-        phase = servo.get(reg.PHASE) & ~Phase.MULTI_TURN
+        phase = servo.get(reg.PHASE) & ~PhaseBit.MULTI_TURN
         wanted = (joint.homing_offset, joint.range_min, joint.range_max, 0, phase)
         pairs = zip(NAMES, wanted, strict=True)
         needed += [
@@ -105,8 +105,8 @@ def changes(
 
 def store(bus: Bus, settings: ArmSettings, person: Person) -> None:
     """The only place that writes a servo's EEPROM. It asks first, and writes what differs."""
-    servos = sound_servos(bus, {name: joint.id for name, joint in settings.joints.items()})
-    if not (needed := changes(servos, settings)):
+    servos = require_servos(bus, {name: joint.id for name, joint in settings.joints.items()})
+    if not (needed := eeprom_changes(servos, settings)):
         return
     listed = "".join(
         f"\n  {servo.joint}: {NAMES[register]} {servo.get(register)} -> {value}"
@@ -115,7 +115,7 @@ def store(bus: Bus, settings: ArmSettings, person: Person) -> None:
     question = f"These stored values must change:{listed}\nWrite them to the servos?"
     if not person.ask("agree", question):
         raise DeixisError("the servos are unchanged; --restart lets you choose another calibration")
-    go_limp(bus, servos, person)
+    release_torque(bus, servos, person)
     ids = {servo.id for servo, _, _ in needed}
     try:
         bus.write(reg.LOCK, dict.fromkeys(ids, 0))
@@ -125,11 +125,11 @@ def store(bus: Bus, settings: ArmSettings, person: Person) -> None:
         bus.write(reg.LOCK, dict.fromkeys(ids, 1))
 
 
-def _guide(bus: Bus, person: Person) -> ArmSettings:
+def _sweep_ranges(bus: Bus, person: Person) -> ArmSettings:
     """The same numbers as LeRobot's: the middle pose reads 2047, and a range runs stop to stop."""
 
     def encoder(name: str) -> int:
-        servo = sound_servos(bus, {name: USUAL_IDS[name]})[name]
+        servo = require_servos(bus, {name: USUAL_IDS[name]})[name]
         return (servo.get(reg.POSITION) + servo.get(reg.HOMING_OFFSET)) % TICKS_PER_TURN
 
     person.ask("middle", MIDDLE_POSE)

@@ -22,8 +22,8 @@ from deixis_ros.errors import DeixisError
 from deixis_ros.files import Settings, read_settings, write_yaml
 from deixis_ros.rig import Rig, save_rig
 from deixis_ros.vision.colour_calibration import learn_colours
+from deixis_ros.vision.detector import Detector, build_detector
 from deixis_ros.vision.pictures import write_picture
-from deixis_ros.vision.reader import SceneReader
 from deixis_ros.vision.settings import CameraSettings, Intrinsics
 from deixis_ros.vision.sources.capture import find_cameras
 from deixis_ros.world.layout import Layout
@@ -93,19 +93,23 @@ class SetupWizard:
             raise DeixisError(
                 "print a mat with `deixis mat --cube-mm SIZE`; give --cube-mm here too"
             )
-        self._keep(port=self.draft.port or discovery.choose_port(person, discovery.find_ports()))
-        self._keep(source=self.draft.source or discovery.choose_camera(person, find_cameras()))
+        self._save_progress(
+            port=self.draft.port or discovery.choose_port(person, discovery.find_ports())
+        )
+        self._save_progress(
+            source=self.draft.source or discovery.choose_camera(person, find_cameras())
+        )
         arm = self._calibrate_servos()
         with self.open_camera(CameraSettings(source=self.draft.source)) as picture:
             camera = self._calibrate_camera(picture)
             arm = self._calibrate_joints(arm)
-            rig = self._try_out(Rig(layout=self.draft.layout, arm=arm, camera=camera), picture)
+            rig = self._first_move(Rig(layout=self.draft.layout, arm=arm, camera=camera), picture)
         save_rig(rig, self.path)
         draft_path(self.path).unlink()
         person.ask("finish", "Put the cubes of your first task on the middle slots.")
         return rig
 
-    def _keep(self, **progress: Any) -> None:
+    def _save_progress(self, **progress: Any) -> None:
         self.draft = self.draft.model_copy(update=progress)
         write_yaml(draft_path(self.path), self.draft.model_dump(mode="json", exclude_none=True))
 
@@ -113,7 +117,7 @@ class SetupWizard:
         self.say("1/4 Servos")
         with closing(Bus(self.draft.port, timeout_s=0.25)) as bus:
             arm = self.draft.arm or servos.obtain_calibration(bus, self.person, self.say)
-            self._keep(arm=arm)
+            self._save_progress(arm=arm)
             servos.store(bus, arm, self.person)
         return arm.model_copy(update={"port": self.draft.port})
 
@@ -122,7 +126,7 @@ class SetupWizard:
         if self.draft.lens is None:
             lens, error_px = camera.find_lens(picture, self.person, self.draft.layout)
             self.say(f"The lens fits the pictures to {error_px:.2f} pixels.")
-            self._keep(lens=lens)
+            self._save_progress(lens=lens)
         # No torque comes on before this has passed.
         if fault := camera.view_fault(picture(), self.draft.lens, self.draft.layout):
             raise DeixisError(fault)
@@ -131,11 +135,11 @@ class SetupWizard:
     def _calibrate_joints(self, arm: ArmSettings) -> ArmSettings:
         self.say("3/4 Joints")
         with closing(Driver(arm, arm.port, self.lockstep)) as driver:
-            driver.cancelled.set()  # a person is here to mend a lost bus
+            driver.cancelled.set()  # fail at once on a lost bus: a person is present
             driver.connect()
             if not self.draft.signs:
-                servos.go_limp(driver.bus, driver.servos, self.person)
-                self._keep(signs=joints.find_signs(driver, self.person))
+                servos.release_torque(driver.bus, driver.servos, self.person)
+                self._save_progress(signs=joints.find_signs(driver, self.person))
             self.person.ask("support", "Take the arm's weight: it is limp from here on.")
             driver.power_off()
             signed = {
@@ -153,7 +157,7 @@ class SetupWizard:
         words = f"{preamble}({number + 1}/{len(PINCHES)}) {pinch}"
         self.person.ask("pinch", words, **pinch._asdict())
         ticks = tuple(driver.encoders.ticks(driver.read().joints_rad).round().astype(int).tolist())
-        self._keep(pinches=(*done[:number], ticks, *done[number + 1 :]))
+        self._save_progress(pinches=(*done[:number], ticks, *done[number + 1 :]))
 
     def _fit(self, driver: Driver, arm: ArmSettings) -> ArmSettings:
         try:
@@ -171,18 +175,18 @@ class SetupWizard:
                 preamble = f"Once more, as this was {1000 * misfits_m.max():.0f} mm off. "
                 self._pinch(driver, int(misfits_m.argmax()), preamble)
         except joints.MisfitError:
-            self._keep(signs={}, pinches=())
+            self._save_progress(signs={}, pinches=())
             raise
         TrajectoryPlanner(fitted, self.draft.layout).check_reach()
         return fitted
 
-    def _try_out(self, rig: Rig, picture: Picture) -> Rig:
+    def _first_move(self, rig: Rig, picture: Picture) -> Rig:
         """Learn the empty scene and the colours, and move one cube, slowly."""
         self.say("4/4 Cubes, and a first move")
         self.person.ask(
             "lay_down", "Fold the arm, take all cubes away and stand clear: it will rise."
         )
-        with _woken(Arm(rig.arm, rig.layout, lockstep=self.lockstep)) as arm:
+        with _powered(Arm(rig.arm, rig.layout, lockstep=self.lockstep)) as arm:
             empty = self.path.with_name(f"{self.path.stem}-empty.png")
             background = picture()
             words = (
@@ -192,15 +196,15 @@ class SetupWizard:
             colours = learn_colours(picture(), rig.camera.lens, rig.layout)
             self.say(f"Learned the colours {', '.join(colours)}.")
             camera = rig.camera.model_copy(update={"colours": colours})
-            _move_a_cube(arm, SceneReader(camera, rig.layout), picture)
+            _move_a_cube(arm, build_detector(camera, rig.layout), picture)
         write_picture(empty, background)
         camera = camera.model_copy(update={"empty_scene": Path(empty.name)})
         return rig.model_copy(update={"camera": camera})
 
 
 @contextmanager
-def _woken(arm: Arm) -> Iterator[Arm]:
-    """Parks at the end, unless interrupted: whoever presses Ctrl-C here wants it to stand still."""
+def _powered(arm: Arm) -> Iterator[Arm]:
+    """Parks the arm at the end. After Ctrl-C it holds its pose instead."""
     with closing(arm):
         try:
             arm.connect()
@@ -211,8 +215,8 @@ def _woken(arm: Arm) -> Iterator[Arm]:
             raise
 
 
-def _move_a_cube(arm: Arm, reader: SceneReader, picture: Picture) -> None:
-    before = reader.read(picture())
+def _move_a_cube(arm: Arm, detector: Detector, picture: Picture) -> None:
+    before = detector.read(picture())
     if not before.sure:
         raise DeixisError(f"the camera cannot read the cubes: {before.reason}")
     heights = list(before.scene.heights)
@@ -221,7 +225,7 @@ def _move_a_cube(arm: Arm, reader: SceneReader, picture: Picture) -> None:
     if result.ok:
         heights[slot] -= 1
         result = arm.move(Move("put", slot), heights)
-    if not result.ok or reader.read(picture()).scene != before.scene:
+    if not result.ok or detector.read(picture()).scene != before.scene:
         raise DeixisError(
             f"the first move failed: {result.reason or 'the cube is not back on its slot'}. "
             "If that happens again, start afresh with --restart"

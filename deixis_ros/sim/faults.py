@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from deixis_ros.arm.feetech import protocol as reg
-from deixis_ros.arm.feetech.protocol import Phase, Register
+from deixis_ros.arm.feetech.protocol import PhaseBit, Register
 from deixis_ros.arm.settings import TICKS_PER_TURN
 from deixis_ros.arm.so101.kinematics import JOINTS
 from deixis_ros.errors import one_of
@@ -19,8 +19,8 @@ from deixis_ros.sim.virtual_rig import VirtualRig
 from deixis_ros.world.layout import Pose
 
 
-class Site:
-    """The rig and the joint that a fault strikes. Every change made through it is undone."""
+class FaultTarget:
+    """The rig and the joint that a fault affects. Every change made through it is undone."""
 
     def __init__(self, rig: VirtualRig, joint: str, undo: ExitStack) -> None:
         self.rig, self.undo, self.index = rig, undo, JOINTS.index(joint)
@@ -39,36 +39,36 @@ class Site:
 
 
 class Fault(NamedTuple):
-    strike: Callable[[Site], None]
+    inject: Callable[[FaultTarget], None]
     joint: str = "elbow_flex"  # unless another is named
 
 
-def _loose_cable(site: Site) -> None:
-    for servo in site.servos[site.index :]:  # they hang on one chain
-        site.change(servo, connected=False)
+def _loose_cable(target: FaultTarget) -> None:
+    for servo in target.servos[target.index :]:  # they hang on one chain
+        target.change(servo, connected=False)
 
 
-def _overload(site: Site) -> None:
-    latching = site.servo.traits.model_copy(update={"overload_needs_power_cycle": True})
-    site.change(site.servo, overloaded=True, traits=latching)
+def _overload(target: FaultTarget) -> None:
+    latching = target.servo.traits.model_copy(update={"overload_needs_power_cycle": True})
+    target.change(target.servo, overloaded=True, traits=latching)
 
 
-def _obstacle(site: Site) -> None:
+def _obstacle(target: FaultTarget) -> None:
     """A beam across the slots on the arm's left."""
-    table = site.rig.table
+    table = target.rig.table
     beam = table.add_box((0.12, 0.14, 0.02), Pose(0.21, 0.135, 0.085, 0.0), (0.3, 0.3, 0.3))
-    site.undo.callback(table.client.removeBody, beam)
-    site.undo.callback(table.wake)
+    target.undo.callback(table.client.removeBody, beam)
+    target.undo.callback(table.wake)
 
 
-def _multi_turn(site: Site) -> None:
-    site.store(reg.PHASE, site.servo.get(reg.PHASE) | Phase.MULTI_TURN)
-    _turn_magnet(site, TICKS_PER_TURN)
+def _multi_turn(target: FaultTarget) -> None:
+    target.store(reg.PHASE, target.servo.get(reg.PHASE) | PhaseBit.MULTI_TURN)
+    _turn_magnet(target, TICKS_PER_TURN)
 
 
-def _turn_magnet(site: Site, ticks: int) -> None:
-    site.undo.callback(site.rig.joints.turn_magnet, site.index, -ticks)
-    site.rig.joints.turn_magnet(site.index, ticks)
+def _turn_magnet(target: FaultTarget, ticks: int) -> None:
+    target.undo.callback(target.rig.joints.turn_magnet, target.index, -ticks)
+    target.rig.joints.turn_magnet(target.index, ticks)
 
 
 FAULTS = {
@@ -111,7 +111,7 @@ def injected(rig: VirtualRig, typed: str) -> Iterator[None]:
     fault, joint = parse_fault(typed)
     undo = ExitStack()
     with rig.lock:
-        fault.strike(Site(rig, joint, undo))
+        fault.inject(FaultTarget(rig, joint, undo))
     try:
         yield
     finally:

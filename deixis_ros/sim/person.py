@@ -105,8 +105,8 @@ class ScriptedPerson:
 
 
 @contextmanager
-def lending(hands: ScriptedPerson, path: str) -> Iterator[None]:
-    """Offer the hands on a Unix socket: one line of JSON in, `true` or `false` out."""
+def serving_person(hands: ScriptedPerson, path: str) -> Iterator[None]:
+    """Serve a scripted person on a Unix socket: one line of JSON in, `true` or `false` out."""
 
     class Handler(socketserver.StreamRequestHandler):
         timeout = 5.0

@@ -3,7 +3,7 @@
 import math
 
 from deixis_ros.arm.feetech import protocol as reg
-from deixis_ros.arm.feetech.protocol import RAM_START, Alarm, Phase, Register
+from deixis_ros.arm.feetech.protocol import RAM_START, Alarm, PhaseBit, Register
 from deixis_ros.arm.settings import TICKS_PER_TURN, JointCalibration
 from deixis_ros.sim.profile import Servos
 
@@ -69,10 +69,10 @@ class VirtualServo:
         self.set(reg.TORQUE_LIMIT, self.get(reg.MAX_TORQUE))
         self.set(reg.TORQUE_ENABLE, self.traits.torque_at_power_up)
         self.overloaded = self._overheated = self._over_current = False
-        self._target, self._pace = self.shaft, 0.0
-        self._strained_s = self._drawing_s = 0.0
-        self._strained_at = self.shaft
-        self._held = b""
+        self._target, self._setpoint_speed = self.shaft, 0.0
+        self._overload_s = self._over_current_s = 0.0
+        self._overload_from = self.shaft
+        self._deferred_write = b""
 
     def get(self, register: Register) -> int:
         return register.decode(self.memory)
@@ -87,15 +87,15 @@ class VirtualServo:
     @property
     def position(self) -> int:
         ticks = round(self.shaft) - self.get(reg.HOMING_OFFSET)
-        return ticks if self.get(reg.PHASE) & Phase.MULTI_TURN else ticks % TICKS_PER_TURN
+        return ticks if self.get(reg.PHASE) & PhaseBit.MULTI_TURN else ticks % TICKS_PER_TURN
 
     @property
     def alarms(self) -> int:
-        fed = self.get(reg.MIN_VOLTAGE) <= self.volts * 10 <= self.get(reg.MAX_VOLTAGE)
-        if fed and not (self._overheated or self._over_current or self.overloaded):
+        voltage_ok = self.get(reg.MIN_VOLTAGE) <= self.volts * 10 <= self.get(reg.MAX_VOLTAGE)
+        if voltage_ok and not (self._overheated or self._over_current or self.overloaded):
             return 0
         return int(
-            Alarm.VOLTAGE * (not fed)
+            Alarm.VOLTAGE * (not voltage_ok)
             | Alarm.OVERHEAT * self._overheated
             | Alarm.OVER_CURRENT * self._over_current
             | Alarm.OVERLOAD * self.overloaded
@@ -110,7 +110,7 @@ class VirtualServo:
             (
                 round(self.volts * 10),
                 self.temperature_c,
-                bool(self._held),
+                bool(self._deferred_write),
                 self.alarms,
                 abs(self.speed) > 10,
             )
@@ -133,7 +133,7 @@ class VirtualServo:
         if reg.GOAL_POSITION.address in written:
             self.set(reg.TORQUE_ENABLE, 1)
             self._over_current = False
-            self._aim_at_goal()
+            self._accept_goal()
 
     def shift(self, ticks: int) -> None:
         self.shaft += ticks
@@ -141,25 +141,27 @@ class VirtualServo:
         self._target += ticks
 
     def hold_write(self, request: bytes) -> None:
-        self._held = request
+        self._deferred_write = request
 
     def apply_held_write(self) -> None:
-        if self._held:
-            self.write(self._held[0], self._held[1:])
-        self._held = b""
+        if self._deferred_write:
+            self.write(self._deferred_write[0], self._deferred_write[1:])
+        self._deferred_write = b""
 
     def advance(self, seconds: float) -> float:
         """Move the setpoint on towards the goal. Returns the share of full drive allowed."""
         self._protect(seconds)
         if not self.get(reg.TORQUE_ENABLE) or self._overheated:
-            self.setpoint, self._pace = self.shaft, 0.0
+            self.setpoint, self._setpoint_speed = self.shaft, 0.0
             return 0.0
         distance = (self._target - self.setpoint) * self.obeys
         change = 100 * (self.get(reg.ACCELERATION) or self.get(reg.MAX_ACCELERATION)) * seconds
         braking = math.sqrt(2 * change / seconds * abs(distance) + change**2 / 4) - change / 2
         wanted = math.copysign(min(self._top_speed, braking, abs(distance) / seconds), distance)
-        self._pace = max(self._pace - change, min(self._pace + change, wanted))
-        self.setpoint += self._pace * seconds
+        self._setpoint_speed = max(
+            self._setpoint_speed - change, min(self._setpoint_speed + change, wanted)
+        )
+        self.setpoint += self._setpoint_speed * seconds
         limit = self.get(reg.TORQUE_LIMIT) / 1000
         return min(limit, self.get(reg.PROTECTIVE_TORQUE) / 100) if self.overloaded else limit
 
@@ -172,43 +174,43 @@ class VirtualServo:
     def _top_speed(self) -> float:
         speed, phase = abs(self.get(reg.GOAL_SPEED)), self.get(reg.PHASE)
         if not speed:
-            return NO_LOAD_TICKS_S if phase & Phase.ZERO_IS_FULL_SPEED else 0.0
-        return min(NO_LOAD_TICKS_S, speed if phase & Phase.FINE_SPEED else speed * 50)
+            return NO_LOAD_TICKS_S if phase & PhaseBit.ZERO_IS_FULL_SPEED else 0.0
+        return min(NO_LOAD_TICKS_S, speed if phase & PhaseBit.FINE_SPEED else speed * 50)
 
     @property
     def amperes(self) -> float:
         return min(1.0, abs(self.drive - self.speed / NO_LOAD_TICKS_S)) * STALL_A
 
-    def _aim_at_goal(self) -> None:
+    def _accept_goal(self) -> None:
         low, high = self.get(reg.MIN_POSITION), self.get(reg.MAX_POSITION)
         goal = max(low, min(high, self.get(reg.GOAL_POSITION)))
         self._target = round(self.shaft) + goal - self.position
 
     def _switch_torque(self, was_on: bool) -> None:
-        wish = self.get(reg.TORQUE_ENABLE)
-        if wish == CENTRE_HERE:
+        requested = self.get(reg.TORQUE_ENABLE)
+        if requested == CENTRE_HERE:
             self.set(reg.HOMING_OFFSET, max(-2047, round(self.shaft) % TICKS_PER_TURN - 2048))
             self.set(reg.TORQUE_ENABLE, was_on)
-        elif not wish:
+        elif not requested:
             self.overloaded &= self.traits.overload_needs_power_cycle
         elif not was_on and self.traits.rushes_to_stale_goal:
-            self._aim_at_goal()
+            self._accept_goal()
         elif not was_on:
             self._target = self.shaft
 
     def _protect(self, seconds: float) -> None:
         limit_c = self.get(reg.MAX_TEMPERATURE)
         self._overheated = self.temperature_c > limit_c - self._overheated * (RECOVERY_C + 1)
-        strained = abs(self.drive) * 100 > self.get(reg.OVERLOAD_TORQUE)
-        if not strained or abs(self.shaft - self._strained_at) > 50:
-            self._strained_s, self._strained_at = 0.0, self.shaft
-        self._strained_s += seconds
-        if strained and self._strained_s * 100 > self.get(reg.OVERLOAD_TIME):
+        overloading = abs(self.drive) * 100 > self.get(reg.OVERLOAD_TORQUE)
+        if not overloading or abs(self.shaft - self._overload_from) > 50:
+            self._overload_s, self._overload_from = 0.0, self.shaft
+        self._overload_s += seconds
+        if overloading and self._overload_s * 100 > self.get(reg.OVERLOAD_TIME):
             self.overloaded = True
         elif self.overloaded and not self.traits.overload_needs_power_cycle:
             self.overloaded = self.demand * 100 >= self.get(reg.PROTECTIVE_TORQUE)
-        drawing = self.amperes > self.get(reg.PROTECTION_CURRENT) * CURRENT_UNIT_A
-        self._drawing_s = self._drawing_s + seconds if drawing else 0.0
-        if self._drawing_s * 100 > self.get(reg.OVER_CURRENT_TIME):
-            self._over_current, self._drawing_s = True, 0.0
+        over_current = self.amperes > self.get(reg.PROTECTION_CURRENT) * CURRENT_UNIT_A
+        self._over_current_s = self._over_current_s + seconds if over_current else 0.0
+        if self._over_current_s * 100 > self.get(reg.OVER_CURRENT_TIME):
+            self._over_current, self._over_current_s = True, 0.0
             self.set(reg.TORQUE_ENABLE, 0)

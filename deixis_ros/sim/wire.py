@@ -36,24 +36,24 @@ class Wire:
         self.lost_replies = 0.0  # the share that never arrive
         self.late_replies = 0.0  # the share that arrive only after the next request
         self._on_goals = on_goals
-        # Apart, so that how often an idle driver reads cannot change which write is lost.
-        self._write_luck, self._read_luck = random.Random(2 * seed), random.Random(2 * seed + 1)
+        # Separate streams: the number of idle reads must not change which write is lost.
+        self._write_rng, self._read_rng = random.Random(2 * seed), random.Random(2 * seed + 1)
         self._unread = self._late = b""
-        self._heard_s = 0.0
+        self._last_byte_s = 0.0
 
     def receive(self, data: bytes) -> bytes:
         """What the servos send back to these bytes from the host."""
-        if time.monotonic() > self._heard_s + FRAME_GAP_S:
+        if time.monotonic() > self._last_byte_s + FRAME_GAP_S:
             self._unread = b""
-        self._unread, self._heard_s = self._unread + data, time.monotonic()
+        self._unread, self._last_byte_s = self._unread + data, time.monotonic()
         sent = b""
         for request in self._requests():
             writes = request.code in (Instruction.WRITE, Instruction.SYNC_WRITE)
-            luck = self._write_luck if writes else self._read_luck
+            rng = self._write_rng if writes else self._read_rng
             # A read that a servo does not understand is, to the host, a lost reply.
-            replies = b"" if writes and luck.random() < self.bad_frames else self._answer(request)
+            replies = b"" if writes and rng.random() < self.bad_frames else self._answer(request)
             sent, self._late = sent + self._late, b""
-            if self._read_luck.random() < self.late_replies:
+            if self._read_rng.random() < self.late_replies:
                 self._late = replies
             else:
                 sent += replies
@@ -79,7 +79,7 @@ class Wire:
             return b"".join(self._ask(read._replace(id=id_), synced=True) for id_ in data[2:])
         if request.code == Instruction.SYNC_WRITE and len(data) >= 2:
             for row in range(2, len(data) - data[1], data[1] + 1):
-                for servo in self._called(data[row]):
+                for servo in self._addressed(data[row]):
                     servo.write(data[0], data[row + 1 : row + 1 + data[1]])
             return b""
         if request.id != BROADCAST:
@@ -88,30 +88,30 @@ class Wire:
         replies = b"".join(self._ask(request._replace(id=id_)) for id_ in ids)
         return replies if request.code == Instruction.PING else b""
 
-    def _called(self, id_: int) -> list[VirtualServo]:
+    def _addressed(self, id_: int) -> list[VirtualServo]:
         return [servo for servo in self.servos if servo.id == id_ and servo.connected]
 
     def _ask(self, request: Packet, synced: bool = False) -> bytes:
         replies = []
-        for servo in self._called(request.id):
-            if (data := _carry_out(servo, request)) is not None:
+        for servo in self._addressed(request.id):
+            if (data := _execute(servo, request)) is not None:
                 reply = Packet(request.id, servo.alarms, data).encode()
-                spoilt = synced and servo.get(reg.FIRMWARE_MINOR) == 9
-                replies.append(self._flip_a_bit(reply) if spoilt else reply)
-        if not replies or self._read_luck.random() < self.lost_replies:
+                corrupt = synced and servo.get(reg.FIRMWARE_MINOR) == 9
+                replies.append(self._flip_a_bit(reply) if corrupt else reply)
+        if not replies or self._read_rng.random() < self.lost_replies:
             return b""
         if len(replies) > 1:
             return _collide(replies)
-        bad = self._read_luck.random() < self.bad_frames
+        bad = self._read_rng.random() < self.bad_frames
         return self._flip_a_bit(replies[0]) if bad else replies[0]
 
     def _flip_a_bit(self, frame: bytes) -> bytes:
-        spoilt = bytearray(frame)
-        spoilt[self._read_luck.randrange(len(frame))] ^= 1 << self._read_luck.randrange(8)
-        return bytes(spoilt)
+        corrupt = bytearray(frame)
+        corrupt[self._read_rng.randrange(len(frame))] ^= 1 << self._read_rng.randrange(8)
+        return bytes(corrupt)
 
 
-def _carry_out(servo: VirtualServo, request: Packet) -> bytes | None:
+def _execute(servo: VirtualServo, request: Packet) -> bytes | None:
     """The data of the servo's reply, or None if it gives none."""
     data = request.data
     if request.code == Instruction.PING:
@@ -130,7 +130,7 @@ def _carry_out(servo: VirtualServo, request: Packet) -> bytes | None:
 
 
 def _collide(replies: list[bytes]) -> bytes:
-    """Servos that talk at once never start on the same bit, and a low bit wins."""
+    """Simultaneous replies on the half-duplex line: out of step, and combined by wired AND."""
     staggered = [b"\xff" * index + reply for index, reply in enumerate(replies)]
     return bytes(reduce(and_, column) for column in zip_longest(*staggered, fillvalue=0xFF))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from deixis_ros.calibration.doctor import check_reach, check_rig, check_ros
-from deixis_ros.calibration.person import BorrowedHands
+from deixis_ros.calibration.person import RemotePerson
 from deixis_ros.cli.cameras import open_camera
 from deixis_ros.sim.stream import serving
 from tests.arm.bench import bench_of, profile_with
@@ -78,7 +78,7 @@ def test_the_commands_work_together(tmp_path, faults, status):
         try:
             ready = json.loads(served.stdout.readline())
             assert ready["camera"].startswith("http://127.0.0.1:")
-            assert BorrowedHands(ready["hands"]).ask("agree", "Ready?")
+            assert RemotePerson(ready["hands"]).ask("agree", "Ready?")
             doctor = subprocess.run(
                 [*DEIXIS, "doctor", "--rig", rig, "--json"], capture_output=True
             )

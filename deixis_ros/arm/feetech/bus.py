@@ -37,7 +37,7 @@ class Bus:
     ) -> None:
         self.port = port
         self.traffic = traffic or Traffic()
-        self.garbled: set[int] = set()  # the servos whose last reply was heard but not understood
+        self.garbled: set[int] = set()  # the servos whose last reply failed its checksum
         self._sync_failures = 0
         self._overdue: deque[int] = deque(maxlen=12)  # the sizes of replies that may yet come
         try:
@@ -45,24 +45,24 @@ class Bus:
                 port, protocol.BAUD, timeout=timeout_s, write_timeout=1.0, exclusive=True
             )
         except (OSError, ValueError, termios.error) as error:
-            raise BusError(f"cannot open {port or 'the arm'}: {_why_not(error)}") from None
+            raise BusError(f"cannot open {port or 'the arm'}: {_open_failure(error)}") from None
 
     def close(self) -> None:
         self._serial.close()
 
     @property
     def reads_singly(self) -> bool:
-        """Firmware 3.9 spoils its answers to a sync-read."""
+        """Firmware 3.9 corrupts its replies to a sync-read."""
         return self._sync_failures >= SYNC_FAILURES_ALLOWED
 
     def read(self, ids: Sequence[int], address: int, count: int) -> dict[int, bytes]:
-        """`count` bytes from each servo that answers soundly within a few attempts."""
-        found = {} if self.reads_singly else self._ask(ids, address, count, together=True)
+        """`count` bytes from each servo that gives a valid reply within a few attempts."""
+        found = {} if self.reads_singly else self._request(ids, address, count, together=True)
         at_once = len(found)
         for servo in ids:
             for _ in range(ATTEMPTS - 1 + self.reads_singly):
                 if servo not in found:
-                    found |= self._ask([servo], address, count, together=False)
+                    found |= self._request([servo], address, count, together=False)
         if len(found) > at_once:
             self._sync_failures += 1
         elif found:
@@ -88,10 +88,10 @@ class Bus:
         names = ", ".join(map(str, pending))
         raise BusError(f"servo {names} did not take a write to register {register.address}")
 
-    def _ask(
+    def _request(
         self, ids: Sequence[int], address: int, count: int, together: bool
     ) -> dict[int, bytes]:
-        # Only its size tells a late reply from the right one, so ask for a size that is not due.
+        # Replies carry no address. Request a length that no overdue reply has, to tell them apart.
         size = next(size for size in range(count, 256) if size not in self._overdue)
         if together:
             request = Packet(BROADCAST, Instruction.SYNC_READ, bytes((address, size, *ids)))
@@ -132,7 +132,7 @@ class Bus:
             raise BusError(f"{self.port} is gone; check the USB cable") from None
 
 
-def _why_not(error: Exception) -> str:
+def _open_failure(error: Exception) -> str:
     return {
         errno.ENOENT: "no such port. Plug the arm in, or find its port with `deixis setup`",
         errno.EACCES: "permission denied. Run `sudo usermod -aG dialout $USER` and log in again",

@@ -11,7 +11,7 @@ import numpy as np
 from deixis_ros.arm.feetech import inspection
 from deixis_ros.arm.feetech import protocol as reg
 from deixis_ros.arm.feetech.bus import TIMEOUT_S, Bus, BusError, Traffic
-from deixis_ros.arm.feetech.protocol import Phase, Register
+from deixis_ros.arm.feetech.protocol import PhaseBit, Register
 from deixis_ros.arm.settings import TICK_RAD, ArmSettings, Encoders
 from deixis_ros.arm.so101.kinematics import JAW, JOINTS, Vector
 from deixis_ros.errors import DeixisError
@@ -140,7 +140,7 @@ class Driver:
     def set_limits(self, limits: ServoLimits) -> None:
         self.limits = None
         # A speed of 0 means "full" to some servos and "stand still" to others.
-        units = [1 if s.get(reg.PHASE) & Phase.FINE_SPEED else 50 for s in self.servos.values()]
+        units = [1 if s.get(reg.PHASE) & PhaseBit.FINE_SPEED else 50 for s in self.servos.values()]
         self._write(reg.GOAL_SPEED, [math.ceil(limits.speed_rad_s / TICK_RAD / u) for u in units])
         self._write(reg.GOAL_TIME, [0] * len(JOINTS))
         for _ in range(3):  # a servo may cap it, so it need not read back

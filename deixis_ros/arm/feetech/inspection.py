@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from deixis_ros.arm.feetech import protocol as reg
 from deixis_ros.arm.feetech.bus import Bus
-from deixis_ros.arm.feetech.protocol import Alarm, Phase, Register
+from deixis_ros.arm.feetech.protocol import Alarm, PhaseBit, Register
 from deixis_ros.arm.settings import TICKS_PER_TURN, JointCalibration
 
 WARM_C = 55  # the servos cut out at 70
@@ -74,7 +74,7 @@ def hardware_faults(servo: ServoRegisters) -> Iterator[str]:
 
 def calibration_faults(servo: ServoRegisters, joint: JointCalibration) -> Iterator[str]:
     """What forbids moving this servo by this calibration."""
-    if servo.get(reg.PHASE) & Phase.MULTI_TURN:
+    if servo.get(reg.PHASE) & PhaseBit.MULTI_TURN:
         yield "it is set to count whole turns (Phase bit 4); `deixis setup` offers to clear that"
     if servo.get(reg.MODE):
         yield f"it is in mode {servo.get(reg.MODE)}, not 0; `deixis setup` offers to change that"

@@ -36,7 +36,7 @@ class Alarm(IntFlag):
     OVERLOAD = 0x20
 
 
-class Phase(IntEnum):
+class PhaseBit(IntEnum):
     """The bits of the `PHASE` register that change what other registers mean."""
 
     FINE_SPEED = 0x04  # without it, speeds count in fifties of ticks a second
@@ -129,7 +129,7 @@ def frame_at(stream: bytes, start: int) -> Packet | None:
 
 
 def find_replies(stream: bytes, ids: Collection[int], count: int) -> dict[int, Packet]:
-    """The sound replies of these servos that hold `count` bytes, among any noise."""
+    """The valid replies of these servos that hold `count` bytes, among any noise."""
     replies = {}
     for servo in ids:
         start = stream.find(HEADER + bytes((servo, count + 2)))

@@ -17,10 +17,10 @@ class Terminal:
         self._hands = hands
 
     def ask(self, step: str, words: str, **details: Any) -> bool:
-        from deixis_ros.calibration.person import QUESTIONS, BorrowedHands
+        from deixis_ros.calibration.person import QUESTIONS, RemotePerson
 
         if self._hands:
-            answer = BorrowedHands(self._hands).ask(step, words, **details)
+            answer = RemotePerson(self._hands).ask(step, words, **details)
             say(f"{words} {('no', 'yes')[answer] if step in QUESTIONS else '[done]'}")
             return answer
         try:

@@ -1,19 +1,11 @@
 """`deixis virtual-rig`"""
 
-import signal
-import threading
-from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from deixis_ros.cli.options import shared_options
 from deixis_ros.cli.output import json_option, print_result
-from deixis_ros.errors import InputError
-
-if TYPE_CHECKING:
-    from deixis_ros.sim.virtual_rig import VirtualRig
 
 SECONDS = click.FloatRange(0, 1e6)
 
@@ -63,55 +55,22 @@ def command(
       deixis virtual-rig --out virtual.yaml     then `deixis run --rig virtual.yaml`
       deixis virtual-rig --out virtual.yaml --fault unplug --fault-after 30 --fault-for 3
     """
-    from deixis_ros.rig import save_rig
     from deixis_ros.sim.faults import parse_fault
-    from deixis_ros.sim.person import ScriptedPerson, lending
     from deixis_ros.sim.profile import load_profile
-    from deixis_ros.sim.stream import serving
-    from deixis_ros.sim.virtual_rig import VirtualRig
+    from deixis_ros.sim.server import Addresses, FaultSchedule, serve_rig
     from deixis_ros.world.symbolic import first_start
     from deixis_ros.world.tasks import load_task
+
+    def announce(at: Addresses) -> None:
+        words = (
+            f"Ready; Ctrl-C ends it. To rehearse the set-up:\n  deixis setup "
+            f"--rig rehearsal.yaml --port {at.port} --camera {at.camera} --hands {at.hands}"
+        )
+        print_result(at._asdict(), words, as_json)
 
     profile = load_profile(rig)
     for fault in faults:
         parse_fault(fault)
     scene = first_start(load_task(task or "lift-green"), seed)
-    if out and out.exists():
-        raise InputError(f"{out} exists already; name a new file")
-    ended = _set_by_signals()
-    with ExitStack() as stack:
-        virtual = stack.enter_context(VirtualRig(profile, scene, seed, gui=gui))
-        virtual.frame()  # the first one compiles
-        url = stack.enter_context(
-            serving(lambda: virtual.frame() if virtual.camera_works else None)
-        )
-        hands = str(virtual.folder / "hands")
-        stack.enter_context(lending(ScriptedPerson(virtual, seed), hands))
-        if out:
-            save_rig(profile.rig_at(virtual.port, url), out)
-            stack.callback(out.unlink, missing_ok=True)
-        words = (
-            f"Ready; Ctrl-C ends it. To rehearse the set-up:\n  deixis setup "
-            f"--rig rehearsal.yaml --port {virtual.port} --camera {url} --hands {hands}"
-        )
-        with ExitStack() as mended:
-            _strike(virtual, () if fault_after else faults, mended)
-            print_result({"port": virtual.port, "camera": url, "hands": hands}, words, as_json)
-            if fault_after and not ended.wait(fault_after):
-                _strike(virtual, faults, mended)
-            ended.wait(fault_for)
-        ended.wait()
-
-
-def _set_by_signals() -> threading.Event:
-    ended = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: ended.set())
-    return ended
-
-
-def _strike(virtual: "VirtualRig", faults: tuple[str, ...], mended: ExitStack) -> None:
-    from deixis_ros.sim.faults import injected
-
-    for fault in faults:
-        mended.enter_context(injected(virtual, fault))
+    schedule = FaultSchedule(faults, fault_after, fault_for)
+    serve_rig(profile, scene, seed, gui, out, schedule, announce)
