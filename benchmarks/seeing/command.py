@@ -18,7 +18,7 @@ from deixis_ros.cli.output import json_option, print_result, progress_bar
 @click.option("--refit", is_flag=True, help="Print new weights for vision/cues.py instead.")
 @json_option
 def command(scenes: int, seed: int, pixels_only: bool, refit: bool, as_json: bool) -> None:
-    """Measure how well scenes are read, in simulated rooms of every kind.
+    """Measure how well scenes are read, in random rooms from the simulator's renderer.
 
     \b
     Examples:

@@ -1,10 +1,7 @@
 """How often the scene reader is right, over simulated rooms that it has been set up in."""
 
 import math
-import statistics
 import tempfile
-import time
-import timeit
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -12,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.seeing.rooms import Materials, RenderedRoom, Shot, Visit, visit
-from deixis_ros.vision.camera_calibration import calibrate_lens
+from deixis_ros.vision.camera_calibration import calibrate_intrinsics
 from deixis_ros.vision.colour_calibration import learn_colours
 from deixis_ros.vision.pictures import write_picture
 from deixis_ros.vision.reader import SceneReader
@@ -31,25 +28,21 @@ def measure_seeing(
     jaw: bool = True,
     progress: Callable[[float], None] = lambda _: None,
 ) -> dict[str, float]:
-    """Counts of outcomes, errors in the top cubes' positions, and the CPU time of a glance.
+    """Counts of outcomes, and errors in the top cubes' positions.
 
     With `jaw` the reader is told whether the gripper feels a cube, as it is in a run. It is never
     told which cubes are in play.
     """
     counts = Counter[str]()
     errors_mm: list[float] = []
-    glances_ms: list[float] = []
     for reader, shots in rooms(materials, scenes, seed, progress):
         for shot in shots:
             reading = reader.read(shot.image, gripping=bool(shot.scene.held) if jaw else None)
             counts.update(outcomes(shot, reading))
             if reading.sure and reading.scene == shot.scene and not shot.trouble:
                 errors_mm += top_errors_mm(shot, reading)
-                glances_ms += [_glance_ms(reader, shot.image)] if len(shot.image) == 480 else []
     median, high = np.percentile(errors_mm or [math.nan], (50, 95)).round(2).tolist()
     figures = {"position_mm_median": median, "position_mm_95": high}
-    if glances_ms:
-        figures["glance_ms"] = round(statistics.median(glances_ms), 3)
     return {**dict(sorted(counts.items())), **figures}
 
 
@@ -66,7 +59,7 @@ def rooms(
 
 def set_up(room: Visit, layout: Layout) -> SceneReader:
     """A reader that knows only what `deixis setup` would have learned in the room."""
-    lens, _ = calibrate_lens([*room.calibration, room.empty])
+    lens, _ = calibrate_intrinsics([*room.calibration, room.empty])
     with tempfile.TemporaryDirectory() as folder:
         write_picture(empty := Path(folder, "empty.png"), room.empty)
         colours = learn_colours(room.samples, lens, layout)
@@ -101,13 +94,3 @@ def top_errors_mm(shot: Shot, reading: Reading) -> list[float]:
 def _leaning_slot(shot: Shot, layout: Layout) -> int:
     tops = {slot: stack[-1] for slot, stack in enumerate(shot.poses) if stack}
     return max(tops, key=lambda slot: math.dist(tops[slot][:2], layout.cell(slot, 0)[:2]))
-
-
-def _glance_ms(reader: SceneReader, image: np.ndarray) -> float:
-    sight = reader.sight(image)
-    assert sight is not None
-    return 1000 * min(
-        timeit.repeat(
-            lambda: reader.glance(image, sight), timer=time.process_time, repeat=3, number=1
-        )
-    )

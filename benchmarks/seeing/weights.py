@@ -19,28 +19,33 @@ UNPREPARED_SHARE = 0.3  # how much a column counts when it is read with no backg
 
 
 def fit_weights(
-    scenes: int, seed: int, progress: Callable[[float], None]
+    scenes: int, seed: int, progress: Callable[[float], None], fix_signs: bool = True
 ) -> dict[str, tuple[float, float]]:
-    """Each cue's weight in a stack and in the hand, then the priors'."""
+    """Each cue's weight in a stack and in the hand, then the priors'.
+
+    Without `fix_signs`, the data alone decide whether a cue speaks for a cube or against it.
+    """
     examples: dict[bool, list[tuple[np.ndarray, int, float]]] = {False: [], True: []}
     for reader, shots in rooms(TUNED, scenes, seed, progress):
         for shot in shots:
             for in_hand, terms, height, share in _examples(reader, shot):
                 examples[in_hand].append((terms, height, share))
-    fits = [_fit(*map(np.array, zip(*examples[hand], strict=True))) for hand in (False, True)]
+    fits = [
+        _fit(*map(np.array, zip(*examples[hand], strict=True)), fix_signs) for hand in (False, True)
+    ]
     names = [*(cue.name for cue in cues.Cue), *cues.PRIORS]
     return dict(zip(names, map(tuple, np.round(fits, 1).T.tolist()), strict=True))
 
 
 def _examples(reader: SceneReader, shot: Shot) -> Iterator[tuple[bool, np.ndarray, int, float]]:
     """For each column: whether it is the hand, its evidence by height, the truth, its share."""
-    sight = reader.sight(shot.image)
-    if sight and shot.trouble in ("", "nudge"):
-        look, hand = reader.glance(shot.image, sight).look, reader.layout.slots
+    projection = reader.project_mat(shot.image)
+    if projection and shot.trouble in ("", "nudge"):
+        look, hand = reader.read_stacks(shot.image, projection).look, reader.layout.slots
         unprepared = look._replace(background=0 * look.background, palette=palette_of({}))
         truth = [*shot.scene.stacks, (shot.scene.held,) if shot.scene.held else ()]
         for seen, share in ((look, 1.0), (unprepared, UNPREPARED_SHARE)):
-            columns = read_columns(seen, sight.frames, hand)
+            columns = read_columns(seen, projection.frames, hand)
             terms = np.where(columns.colours[..., None] < 0, np.nan, cues.evidence(columns.cues))
             for index, stack in enumerate(truth):
                 if list(map(COLOURS.index, stack)) == columns.colours[index, : len(stack)].tolist():
@@ -48,12 +53,13 @@ def _examples(reader: SceneReader, shot: Shot) -> Iterator[tuple[bool, np.ndarra
     reader.read(shot.image, gripping=bool(shot.scene.held))  # keeps the background up to date
 
 
-def _fit(terms: np.ndarray, heights: np.ndarray, shares: np.ndarray) -> np.ndarray:
+def _fit(terms: np.ndarray, heights: np.ndarray, shares: np.ndarray, fix_signs: bool) -> np.ndarray:
     true = np.eye(terms.shape[1])[heights]
     handicap = np.where(np.isnan(terms[..., 0]), -1e9, SURE_MARGIN * (1 - true))
     terms = np.nan_to_num(terms)
     signs = np.sign(cues.IN_A_STACK) * (np.arange(terms.shape[2]) < len(cues.Cue))
     ridge = RIDGE * (np.abs(signs) + 0.03)
+    signs *= fix_signs
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logs, pull = log_softmax(terms @ weights + handicap, axis=1), weights - signs / 2

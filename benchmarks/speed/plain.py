@@ -10,6 +10,7 @@ import numpy as np
 from deixis_ros.world.task import Task
 
 ACTIONS = 12
+MARKER_DETECTOR = cv2.aruco.ArucoDetector(cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_50))
 HUES = {"red": ((0, 10), (170, 180)), "green": ((40, 85),), "blue": ((95, 130),)}
 JUMPS = ("red", "green", "blue", "table")
 HAND = -1, 0
@@ -107,6 +108,11 @@ def plain_q_learning(task: Task, steps: int) -> None:
         percept, reward, solved = world.step(action)
         state = (world.reset(),) if solved else (percept, action, *state[:3])
         values[action] += 0.1 * (reward + (0 if solved else 0.9 * max(q[state])) - values[action])
+
+
+def markers_and_contours(image: np.ndarray) -> tuple[Any, dict[str, int]]:
+    """OpenCV's marker detection with its defaults, which locates the mat, and HSV contours."""
+    return MARKER_DETECTOR.detectMarkers(image)[1], coloured_contours(image)
 
 
 def coloured_contours(image: np.ndarray) -> dict[str, int]:

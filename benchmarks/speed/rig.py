@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import cv2
 from rosbags.highlevel import AnyReader
 
 from benchmarks.speed.learning import SEED
-from benchmarks.speed.plain import coloured_contours
+from benchmarks.speed.plain import markers_and_contours
 from benchmarks.speed.rows import Row, deixis, least_seconds, tasks
 from deixis_ros.bags.sessions import read_sessions
 from deixis_ros.errors import refuse
 from deixis_ros.messages.topics import STEP
-from deixis_ros.sim.profile import load_profile
+from deixis_ros.sim.profile import Profile, load_profile
 from deixis_ros.sim.virtual_rig import VirtualRig
-from deixis_ros.vision.reader import SceneReader
+from deixis_ros.vision.detector import build_detector
 from deixis_ros.world.symbolic import first_start
 from deixis_ros.world.tasks import load_task
 
@@ -26,16 +27,21 @@ def seeing(folder: Path) -> Iterator[Row]:
     cv2.setNumThreads(1)  # as in a node
     profile = load_profile("worn")
     for name, task in tasks(folder).items():
-        with VirtualRig(profile, first_start(load_task(task), SEED), SEED, lockstep=True) as rig:
-            image = rig.frame()
-        reader = SceneReader(profile.camera, profile.layout)
-        sight = reader.sight(image)
-        assert sight, "the simulated camera sees the mat"
-        ours = partial(reader.glance, image, sight)
-        times_ms = [
-            1000 * least_seconds(work, 200) for work in (ours, partial(coloured_contours, image))
-        ]
-        yield Row("frame to scene", name, "ms", times_ms[0], times_ms[1], 2, "less")
+        yield Row("frame to reading", name, "ms", *_reading_ms(profile, task), 1, "less")
+
+
+def _reading_ms(profile: Profile, task: str) -> tuple[float, float]:
+    """The whole `read` that the node calls, and the baseline on the same pictures."""
+    scene = first_start(load_task(task), SEED)
+    with VirtualRig(profile, scene, SEED, lockstep=True) as rig:
+        images = cycle([rig.frame(), rig.frame()])  # one picture twice would be doubted as frozen
+    detector = build_detector(profile.camera, profile.layout)
+
+    def read() -> None:
+        assert detector.read(next(images), cubes=scene.cubes, gripping=bool(scene.held)).sure
+
+    ours_s = least_seconds(read, 100)
+    return 1000 * ours_s, 1000 * least_seconds(lambda: markers_and_contours(next(images)), 100)
 
 
 def simulation(folder: Path) -> Iterator[Row]:

@@ -9,7 +9,7 @@ from deixis_ros.errors import DeixisError
 from deixis_ros.vision.camera_calibration import (
     MARKERS_NEEDED,
     MatTracker,
-    calibrate_lens,
+    calibrate_intrinsics,
     find_markers,
 )
 from deixis_ros.vision.settings import Intrinsics
@@ -39,9 +39,9 @@ def find_lens(picture: Picture, person: Person, layout: Layout) -> tuple[Intrins
         )
         for place, words in PLACES.items()
     ]
-    lens, _ = calibrate_lens(images)
+    lens, _ = calibrate_intrinsics(images)
     images.append(_insist(picture, person, "home", HOME, lambda i: view_fault(i, lens, layout)))
-    return calibrate_lens(images)
+    return calibrate_intrinsics(images)
 
 
 def view_fault(image: np.ndarray, lens: Intrinsics | None, layout: Layout) -> str:

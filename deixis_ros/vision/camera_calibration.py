@@ -1,4 +1,4 @@
-"""Finding the mat's markers, and from them the camera's place and its lens."""
+"""Finding the mat's markers, and from them the camera's pose and intrinsics."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from deixis_ros.vision.settings import Intrinsics
 Markers = dict[int, np.ndarray]  # the four corners of each marker, in pixels
 
 MARKERS_NEEDED = 3
-VIEWS_FOR_A_FULL_LENS = 4
+VIEWS_FOR_FULL_INTRINSICS = 4
 # As shares of the picture's height:
 MISFIT = 0.004  # a marker this far from where the others put it is half hidden, or not ours
 MOVED = 0.0012
@@ -37,24 +37,26 @@ def find_markers(image: np.ndarray) -> Markers:
     return {int(i): np.reshape(quad, (4, 2)) for i, quad in found if i in mat.MARKER_CENTRES}
 
 
-def locate(markers: Markers, lens: Intrinsics) -> CameraPose | None:
-    """The viewpoint that explains the markers, leaving out any that disagree with the rest."""
+def locate(markers: Markers, intrinsics: Intrinsics) -> CameraPose | None:
+    """The camera pose that explains the markers, leaving out any that disagree with the rest."""
     markers = dict(markers)
     while len(markers) >= MARKERS_NEEDED:
         points, pixels = _pairs(markers)
-        _, turn, shift = cv2.solvePnP(points, pixels, *_matrices(lens), flags=cv2.SOLVEPNP_SQPNP)
-        turn, shift = cv2.solvePnPRefineLM(points, pixels, *_matrices(lens), turn, shift)
+        _, turn, shift = cv2.solvePnP(
+            points, pixels, *_matrices(intrinsics), flags=cv2.SOLVEPNP_SQPNP
+        )
+        turn, shift = cv2.solvePnPRefineLM(points, pixels, *_matrices(intrinsics), turn, shift)
         rotation = cv2.Rodrigues(turn)[0]
-        view = CameraPose(lens, rotation, -rotation.T @ shift.ravel())
+        view = CameraPose(intrinsics, rotation, -rotation.T @ shift.ravel())
         misfits = np.linalg.norm(view.project(points) - pixels, axis=1)
-        if misfits.max() < MISFIT * lens.size[1]:
+        if misfits.max() < MISFIT * intrinsics.size[1]:
             return view
         del markers[list(markers)[misfits.argmax() // 4]]
     return None
 
 
-def calibrate_lens(images: Sequence[np.ndarray]) -> tuple[Intrinsics, float]:
-    """A lens and its RMS error in pixels, from pictures of the mat at different angles.
+def calibrate_intrinsics(images: Sequence[np.ndarray]) -> tuple[Intrinsics, float]:
+    """Intrinsics and their RMS error in pixels, from pictures of the mat at different angles.
 
     One picture gives the focal length and the main distortion. Four give the centre as well.
     """
@@ -63,25 +65,25 @@ def calibrate_lens(images: Sequence[np.ndarray]) -> tuple[Intrinsics, float]:
     views = [markers for markers in map(find_markers, images) if len(markers) > MARKERS_NEEDED]
     if not views:
         raise DeixisError(f"no picture shows {MARKERS_NEEDED + 1} or more of the mat's markers")
-    lens, error_px = _fit_lens(views, _size(images[0]))
-    if lens is None or error_px > MISFIT * lens.size[1] / 2:
+    intrinsics, error_px = _fit_intrinsics(views, _size(images[0]))
+    if intrinsics is None or error_px > MISFIT * intrinsics.size[1] / 2:
         raise DeixisError(
             "no lens explains these pictures of the mat; tape it down flat, check its ruler, "
             "and hold the camera still, looking at the mat at a slant"
         )
-    return lens, error_px
+    return intrinsics, error_px
 
 
 class MatTracker:
     """Follows the camera from picture to picture, remembering markers that stacks come to hide."""
 
-    def __init__(self, lens: Intrinsics | None) -> None:
-        self._lens = lens
+    def __init__(self, intrinsics: Intrinsics | None) -> None:
+        self._intrinsics = intrinsics
         self._markers: Markers = {}
         self._view: CameraPose | None = None
 
     def locate(self, image: np.ndarray) -> CameraPose | None:
-        """The very same object for as long as nothing new is learned."""
+        """Returns the same object until the pose changes, so that callers can cache by identity."""
         seen, size = find_markers(image), _size(image)
         shifts = [(seen[i] - self._markers[i]).mean(axis=0) for i in seen if i in self._markers]
         if len(shifts) > 1 and np.median(np.linalg.norm(shifts, axis=1)) < MOVED * size[1]:
@@ -90,16 +92,20 @@ class MatTracker:
                 return self._view
         if len(seen) < MARKERS_NEEDED:
             return None
-        lens = self._lens.resized(size) if self._lens else _fit_lens([seen], size)[0]
-        self._view = locate(seen, lens) if lens else None
+        intrinsics = (
+            self._intrinsics.resized(size) if self._intrinsics else _fit_intrinsics([seen], size)[0]
+        )
+        self._view = locate(seen, intrinsics) if intrinsics else None
         self._markers = seen if self._view else {}
         return self._view
 
 
-def _fit_lens(views: Sequence[Markers], size: tuple[int, int]) -> tuple[Intrinsics | None, float]:
+def _fit_intrinsics(
+    views: Sequence[Markers], size: tuple[int, int]
+) -> tuple[Intrinsics | None, float]:
     flags = cv2.CALIB_USE_INTRINSIC_GUESS | cv2.CALIB_FIX_ASPECT_RATIO
     flags |= cv2.CALIB_ZERO_TANGENT_DIST | cv2.CALIB_FIX_K3
-    if len(views) < VIEWS_FOR_A_FULL_LENS:
+    if len(views) < VIEWS_FOR_FULL_INTRINSICS:
         flags |= cv2.CALIB_FIX_PRINCIPAL_POINT | cv2.CALIB_FIX_K2
     points, pixels = zip(*map(_pairs, views), strict=True)
     error_px, matrix, distortion, _, _ = cv2.calibrateCamera(
@@ -107,13 +113,13 @@ def _fit_lens(views: Sequence[Markers], size: tuple[int, int]) -> tuple[Intrinsi
     )
     if not 0.3 < matrix[0, 0] / size[1] < 5:  # seen squarely, a plane fits any focal length
         return None, error_px
-    lens = Intrinsics(
+    intrinsics = Intrinsics(
         size=size,
         focal_px=round(matrix[0, 0], 2),
         centre_px=matrix[:2, 2].round(2).tolist(),
         distortion=distortion.ravel()[:2].round(4).tolist(),
     )
-    return lens, error_px
+    return intrinsics, error_px
 
 
 def _pairs(markers: Markers) -> tuple[np.ndarray, np.ndarray]:
@@ -121,10 +127,10 @@ def _pairs(markers: Markers) -> tuple[np.ndarray, np.ndarray]:
     return points.astype(np.float32), np.vstack(list(markers.values())).astype(np.float32)
 
 
-def _matrices(lens: Intrinsics) -> tuple[np.ndarray, np.ndarray]:
-    focal, (across, down) = lens.focal_px, lens.centre_px
+def _matrices(intrinsics: Intrinsics) -> tuple[np.ndarray, np.ndarray]:
+    focal, (across, down) = intrinsics.focal_px, intrinsics.centre_px
     matrix = np.array([(focal, 0, across), (0, focal, down), (0, 0, 1)])
-    return matrix, np.array([*lens.distortion, 0, 0, 0])
+    return matrix, np.array([*intrinsics.distortion, 0, 0, 0])
 
 
 def _size(image: np.ndarray) -> tuple[int, int]:

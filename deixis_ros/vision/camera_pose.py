@@ -1,4 +1,4 @@
-"""A lens at a known place: from points in the mat frame to pixels, and back."""
+"""A calibrated camera at a known pose: from points in the mat frame to pixels, and back."""
 
 from typing import NamedTuple
 
@@ -11,33 +11,37 @@ WIDEST = 1.2  # tangent of the angle off the axis beyond which the distortion po
 
 
 class CameraPose(NamedTuple):
-    """`rotation` turns the mat frame into OpenCV's camera frame; `eye` is in the mat frame."""
+    """`rotation` turns the mat frame into OpenCV's camera frame; `position` is in the mat frame."""
 
-    lens: Intrinsics
+    intrinsics: Intrinsics
     rotation: np.ndarray
-    eye: np.ndarray
+    position: np.ndarray
 
     @classmethod
     def aimed(
-        cls, lens: Intrinsics, eye: ArrayLike, target: ArrayLike, roll_rad: float = 0.0
+        cls, intrinsics: Intrinsics, position: ArrayLike, target: ArrayLike, roll_rad: float = 0.0
     ) -> "CameraPose":
-        forward = unit(np.subtract(target, eye))
+        forward = unit(np.subtract(target, position))
         level = unit(np.cross(forward, (0.0, 0.0, 1.0)))
         right = np.cos(roll_rad) * level + np.sin(roll_rad) * np.cross(forward, level)
-        return cls(lens, np.array([right, np.cross(forward, right), forward]), np.array(eye, float))
+        return cls(
+            intrinsics,
+            np.array([right, np.cross(forward, right), forward]),
+            np.array(position, float),
+        )
 
     def project(self, points: ArrayLike) -> np.ndarray:
         """The pixels (..., 2) of points (..., 3)."""
-        seen = (np.asarray(points) - self.eye) @ self.rotation.T
+        seen = (np.asarray(points) - self.position) @ self.rotation.T
         flat = seen[..., :2] / np.maximum(seen[..., 2:], 0.01)
-        stretch = _stretch(self.lens, (flat**2).sum(axis=-1, keepdims=True))
-        return flat * stretch * self.lens.focal_px + self.lens.centre_px
+        stretch = _stretch(self.intrinsics, (flat**2).sum(axis=-1, keepdims=True))
+        return flat * stretch * self.intrinsics.focal_px + self.intrinsics.centre_px
 
     def rays(self, pixels: ArrayLike) -> np.ndarray:
         """The directions (..., 3) in the mat frame that pixels (..., 2) look in."""
-        bent = (np.asarray(pixels, float) - self.lens.centre_px) / self.lens.focal_px
+        bent = (np.asarray(pixels, float) - self.intrinsics.centre_px) / self.intrinsics.focal_px
         squares = np.linspace(0.0, WIDEST, 200) ** 2
-        stretches = _stretch(self.lens, squares)
+        stretches = _stretch(self.intrinsics, squares)
         bent_squares = np.maximum.accumulate(squares * stretches**2)
         stretch = np.interp(bent[..., 0] ** 2 + bent[..., 1] ** 2, bent_squares, stretches)
         return (bent / stretch[..., None]) @ self.rotation[:2] + self.rotation[2]
@@ -45,7 +49,7 @@ class CameraPose(NamedTuple):
     def on_plane(self, pixels: ArrayLike, z_m: float | np.ndarray = 0.0) -> np.ndarray:
         """The points (..., 3) at a height that pixels show; far away above the horizon."""
         rays = self.rays(pixels)
-        return self.eye + rays * (z_m - self.eye[2]) / np.minimum(rays[..., 2:], -1e-3)
+        return self.position + rays * (z_m - self.position[2]) / np.minimum(rays[..., 2:], -1e-3)
 
 
 def unit(vectors: ArrayLike) -> np.ndarray:
@@ -58,6 +62,6 @@ def pixel_grid(size: tuple[int, int], shape: tuple[int, int]) -> np.ndarray:
     return np.stack(np.meshgrid(*axes), axis=-1)
 
 
-def _stretch(lens: Intrinsics, squares: np.ndarray) -> np.ndarray:
+def _stretch(intrinsics: Intrinsics, squares: np.ndarray) -> np.ndarray:
     squares = np.minimum(squares, WIDEST**2)
-    return 1 + squares * (lens.distortion[0] + squares * lens.distortion[1])
+    return 1 + squares * (intrinsics.distortion[0] + squares * intrinsics.distortion[1])

@@ -17,12 +17,12 @@ LEAST_SATURATION = 0.35
 def learn_colours(image: np.ndarray, lens: Intrinsics | None, layout: Layout) -> dict[str, Rgb]:
     """The colours of the cubes that lie on the slots, each under the name nearest in hue."""
     view = MatTracker(lens).locate(image)
-    if view is None or not (sight := ProjectedMat(view, layout)).sees_every_cell():
+    if view is None or not (projection := ProjectedMat(view, layout)).sees_every_cell():
         raise DeixisError("the camera must see the mat's markers, every slot and the resting hand")
-    picture, usual = sight.balanced(image), palette_of({})
+    picture, usual = projection.balanced(image), palette_of({})
     learned: dict[str, Rgb] = {}
-    for slot, (centre, _, forward, _) in enumerate(sight.frames[: layout.slots, 0]):
-        side = round(sight.cube_px / 2)
+    for slot, (centre, _, forward, _) in enumerate(projection.frames[: layout.slots, 0]):
+        side = round(projection.cube_px / 2)
         patch = cv2.getRectSubPix(picture, (side, side), (centre[0], centre[1] + forward[1]))
         blue, green, red = np.median(patch.reshape(-1, 3), axis=0) / WHITE
         if saturation(bgr := (blue, green, red)) < LEAST_SATURATION:

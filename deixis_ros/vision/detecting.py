@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from deixis_ros.vision import poses
+from deixis_ros.vision.detector import build_detector
 from deixis_ros.vision.photos.cubes import Found, find_cubes
-from deixis_ros.vision.reader import SceneReader
 from deixis_ros.vision.reading import Doubt, Reading
 from deixis_ros.vision.settings import CameraSettings
 from deixis_ros.world.layout import Layout
@@ -25,7 +25,7 @@ def detect(image: np.ndarray, settings: CameraSettings, layout: Layout) -> Detec
     scale = min(LONG_SIDE_PX / max(image.shape[:2]), 1.0)
     size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
     small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-    reading, by_looks = SceneReader(settings, layout).read(small), find_cubes(image)
+    reading, by_looks = build_detector(settings, layout).read(small), find_cubes(image)
     if reading.view is None or reading.doubt is Doubt.NO_MAT:
         return Detection(by_looks, None)
     read = [

@@ -49,7 +49,7 @@ def frames_of(view: CameraPose, poses: np.ndarray, cube_m: float) -> np.ndarray:
     nearest upright edge, and one height up.
     """
     centres, cos, sin = poses[..., :3], np.cos(poses[..., 3]), np.sin(poses[..., 3])
-    sight = unit(view.eye - centres)
+    sight = unit(view.position - centres)
     normals = np.stack([cos, sin, 0 * cos], axis=-1), np.stack([-sin, cos, 0 * cos], axis=-1)
     a, b = (n * np.where((n * sight).sum(-1, keepdims=True) < 0, -1, 1) for n in normals)
     right = (b - a) * np.cross(a, b)[..., 2:]

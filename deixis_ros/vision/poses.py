@@ -82,7 +82,9 @@ def _edge_profiles(
     pixels = view.project(placed(points.reshape(-1, 3), poses + nudges, cube_m))
     pixels = pixels.reshape(4, len(poses), -1, 3, 2)
     normals = unit(pixels[0, :, :, 2] - pixels[0, :, :, 0])[..., ::-1] * (1, -1)
-    cube_px = view.lens.focal_px * cube_m / np.linalg.norm(poses[:, :3] - view.eye, axis=1)
+    cube_px = (
+        view.intrinsics.focal_px * cube_m / np.linalg.norm(poses[:, :3] - view.position, axis=1)
+    )
     spacing = (2 * reach * cube_px / (SAMPLES - 1))[:, None, None]
     rates = ((pixels[1:, :, :, 1] - pixels[0, :, :, 1]) * normals).sum(axis=-1) / 1e-4
 
@@ -101,7 +103,7 @@ def _weights(view: CameraPose, poses: np.ndarray, covered: np.ndarray, cube_m: f
     """1 for half edges in view, 0 for hidden ones and for those too near another to tell apart."""
     faces = np.vstack([np.eye(3), -np.eye(3)])
     centres = placed(faces / 2, poses, cube_m)
-    facing = (unit(centres - poses[:, None, :3]) * unit(view.eye - centres)).sum(axis=-1)
+    facing = (unit(centres - poses[:, None, :3]) * unit(view.position - centres)).sum(axis=-1)
     facing[covered, 2] = -1.0
     pairs = facing[:, np.nonzero(MIDPOINTS @ faces.T > 0)[1].reshape(-1, 2)]
     inner_sliver = (pairs.min(axis=2) > 0) & (pairs.min(axis=2) < 0.2)

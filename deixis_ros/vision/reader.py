@@ -31,11 +31,11 @@ BUMP_CUBES = 0.15  # a picture that has shifted by this many cubes needs a new b
 LOOSE_AREA, ON_MAT_AREA, IN_AIR_AREA = 0.08, 0.4, 4.5
 
 
-class Glance(NamedTuple):
+class StackReading(NamedTuple):
     """A reading without poses, and what is needed to add them."""
 
     reading: Reading
-    of_stacks: Reading  # before the rest of the picture had its say
+    of_stacks: Reading  # before the check for intrusions
     look: BalancedImage
     columns: Columns  # the last is the hand
     areas: Areas
@@ -48,14 +48,14 @@ class SceneReader:
         self.layout = layout
         self._palette = palette_of(settings.colours)
         self._tracker = MatTracker(settings.lens)
-        self._sight: ProjectedMat | None = None
+        self._projection: ProjectedMat | None = None
         self._background = np.zeros((0, 0, 3), np.uint8)
         self._previous = np.zeros(0, np.uint8)
         self._changed_at_s = math.inf
         if settings.empty_scene:
             empty = read_picture(settings.empty_scene)
-            if (sight := self.sight(empty)) and sight.sees_every_cell():
-                self._background = sight.balanced(empty)
+            if (projection := self.project_mat(empty)) and projection.sees_every_cell():
+                self._background = projection.balanced(empty)
 
     def read(
         self,
@@ -71,50 +71,54 @@ class SceneReader:
         frozen, self._previous = np.array_equal(image, self._previous), image.copy()
         if age_s > OLDEST_S:
             return blank.doubting(Doubt.STALE, f"the newest picture is {age_s:.0f} s old")
-        sight = self.sight(image)
+        projection = self.project_mat(image)
         if np.percentile(image[::16, ::16], 95) < DARKEST:
             return blank.doubting(Doubt.DARK, "the picture is too dark: turn on a light")
         if frozen:
             return blank.doubting(Doubt.FROZEN, "the camera keeps sending the same picture")
-        if sight is None:
+        if projection is None:
             reason = "too few of the mat's markers show: uncover them, or aim the camera at the mat"
             return blank.doubting(Doubt.NO_MAT, reason)
-        if not sight.sees_every_cell():
+        if not projection.sees_every_cell():
             reason = "some slots or the resting hand are out of view: move the camera back"
-            return blank._replace(view=sight.view).doubting(Doubt.NO_MAT, reason)
+            return blank._replace(view=projection.view).doubting(Doubt.NO_MAT, reason)
 
-        glance = self.glance(image, sight, gripping)
-        reading = _accounted_for(image, sight, glance, _with_poses(image, sight, glance), cubes)
-        self._follow_background(sight, glance, reading)
+        stacks = self.read_stacks(image, projection, gripping)
+        reading = _with_strays_and_count(
+            image, projection, stacks, _with_poses(image, projection, stacks), cubes
+        )
+        self._follow_background(projection, stacks, reading)
         return reading
 
-    def sight(self, image: np.ndarray) -> ProjectedMat | None:
+    def project_mat(self, image: np.ndarray) -> ProjectedMat | None:
         """Find the camera from the mat's markers."""
-        view, old = self._tracker.locate(image), self._sight
+        view, old = self._tracker.locate(image), self._projection
         if view is None:
             return None
         if old is None or view is not old.view:
-            self._sight = new = ProjectedMat(view, self.layout)
+            self._projection = new = ProjectedMat(view, self.layout)
             shift_px = np.abs(new.frames - old.frames).max() if old else math.inf
             if shift_px > BUMP_CUBES * new.cube_px or self._background.shape[1] != new.size[0]:
                 self._background = np.zeros((*new.size[::-1], 3), np.uint8)
-        return self._sight
+        return self._projection
 
-    def glance(
-        self, image: np.ndarray, sight: ProjectedMat, gripping: bool | None = None
-    ) -> Glance:
+    def read_stacks(
+        self, image: np.ndarray, projection: ProjectedMat, gripping: bool | None = None
+    ) -> StackReading:
         """The quick part of `read`: the scene, once the camera's place is known."""
-        look = BalancedImage(sight.balanced(image), self._background, self._palette)
-        columns = read_columns(look, sight.frames, hand=self.layout.slots)
+        look = BalancedImage(projection.balanced(image), self._background, self._palette)
+        columns = read_columns(look, projection.frames, hand=self.layout.slots)
         if gripping is not None:
             columns.scores[-1, 1] += GRIP_EVIDENCE if gripping else -GRIP_EVIDENCE
         heights, present, margins = columns.heights, columns.present, columns.margins
-        *stacks, held = (
+        *columns_seen, held = (
             tuple(COLOURS[colour] for colour in colours[:height])
             for colours, height in zip(columns.colours.tolist(), heights, strict=True)
         )
-        scene = Scene(tuple(stacks), held[0] if held else None)
-        reading = Reading(self.layout, scene, 1 / (1 + math.exp(-margins.min())), view=sight.view)
+        scene = Scene(tuple(columns_seen), held[0] if held else None)
+        reading = Reading(
+            self.layout, scene, 1 / (1 + math.exp(-margins.min())), view=projection.view
+        )
         if margins.min() < SURE_MARGIN:
             slot = margins.argmin()
             place = f"the stack on slot {slot}" if slot < self.layout.slots else "the gripper"
@@ -123,25 +127,27 @@ class SceneReader:
             reason = f"slot {heights.argmax()} holds over {self.layout.height} cubes: take one off"
             reading = reading.doubting(Doubt.COUNT, reason)
 
-        zones = sight.zones.copy()
-        survey.cover(zones, sight.frames[present], columns.pixels[present], 0.15)
-        areas = sight.unexplained(look, zones)
-        return Glance(_wary(reading, areas), reading, look, columns, areas)
+        zones = projection.zones.copy()
+        survey.cover(zones, projection.frames[present], columns.pixels[present], 0.15)
+        areas = projection.unexplained(look, zones)
+        return StackReading(_doubt_intrusions(reading, areas), reading, look, columns, areas)
 
-    def _follow_background(self, sight: ProjectedMat, glance: Glance, reading: Reading) -> None:
+    def _follow_background(
+        self, projection: ProjectedMat, stacks: StackReading, reading: Reading
+    ) -> None:
         """Learn what is behind the cubes from pictures that were understood."""
         now_s = time.monotonic()
-        changed = glance.areas.in_air > IN_AIR_AREA
+        changed = stacks.areas.in_air > IN_AIR_AREA
         self._changed_at_s = min(self._changed_at_s, now_s) if changed else math.inf
         if now_s - self._changed_at_s > SETTLES_S:
-            self._background[sight.zones == survey.AIR] = 0
+            self._background[projection.zones == survey.AIR] = 0
         if reading.sure:
-            bare, present = np.ones_like(sight.zones), glance.columns.present
-            survey.cover(bare, sight.frames[present], glance.columns.pixels[present], 0.4)
-            cv2.copyTo(glance.look.picture, bare, self._background)
+            bare, present = np.ones_like(projection.zones), stacks.columns.present
+            survey.cover(bare, projection.frames[present], stacks.columns.pixels[present], 0.4)
+            cv2.copyTo(stacks.look.picture, bare, self._background)
 
 
-def _wary(reading: Reading, areas: Areas) -> Reading:
+def _doubt_intrusions(reading: Reading, areas: Areas) -> Reading:
     """The reading, in doubt if anything but the cubes that it lists is about."""
     if areas.on_mat > ON_MAT_AREA or areas.loose_on_paper > ON_MAT_AREA:
         return reading.doubting(Doubt.HAND, "a hand or some other thing is over the mat")
@@ -150,43 +156,45 @@ def _wary(reading: Reading, areas: Areas) -> Reading:
     return reading
 
 
-def _with_poses(image: np.ndarray, sight: ProjectedMat, glance: Glance) -> Reading:
-    reading, view = glance.of_stacks, sight.small_view
-    pixels, rough = glance.columns.pixels, sight.cells[:-1].copy()
+def _with_poses(image: np.ndarray, projection: ProjectedMat, stacks: StackReading) -> Reading:
+    reading, view = stacks.of_stacks, projection.small_view
+    pixels, rough = stacks.columns.pixels, projection.cells[:-1].copy()
     rough[..., :3] = view.on_plane(pixels[:-1], rough[..., 2:3])
     stacked = poses.measure(
-        image, sight.view, rough, glance.columns.present[:-1], reading.layout.cube_m
+        image, projection.view, rough, stacks.columns.present[:-1], reading.layout.cube_m
     )
     ray, shown = view.rays(pixels[-1, 0]), reading.layout.shown
-    x, y, z = (view.eye + ray * (shown.x - view.eye[0]) / ray[0]).tolist()
+    x, y, z = (view.position + ray * (shown.x - view.position[0]) / ray[0]).tolist()
     held = Pose(x, y, z, shown.yaw) if reading.scene.held else None
     return reading._replace(poses=stacked, held_pose=held)
 
 
-def _accounted_for(
+def _with_strays_and_count(
     image: np.ndarray,
-    sight: ProjectedMat,
-    glance: Glance,
+    projection: ProjectedMat,
+    stacks: StackReading,
     reading: Reading,
     cubes: Sequence[str] | None,
 ) -> Reading:
     """The reading once strays have been looked for, if anything hints at one."""
-    areas, seen = glance.areas, Counter(reading.scene.cubes)
+    areas, seen = stacks.areas, Counter(reading.scene.cubes)
     wanted = seen if cubes is None else Counter(cubes)
     loose = areas.loose_on_paper + areas.loose_on_markers > LOOSE_AREA
     if loose or wanted - seen or strays.displaced(reading):
-        reading = strays.with_strays(image, sight, glance.look, reading, bool(wanted - seen))
+        reading = strays.with_strays(image, projection, stacks.look, reading, bool(wanted - seen))
 
     if reading.strays:
-        zones = sight.zones.copy()
+        zones = projection.zones.copy()
         for _, pose in reading.cubes:
-            poses.fill(zones, sight.small_view, pose, 1.4 * reading.layout.cube_m, survey.ELSEWHERE)
+            poses.fill(
+                zones, projection.small_view, pose, 1.4 * reading.layout.cube_m, survey.ELSEWHERE
+            )
         # In a heap, some cubes show too little of themselves to be found.
-        areas = sight.unexplained(glance.look, zones)._replace(loose_on_paper=0.0)
+        areas = projection.unexplained(stacks.look, zones)._replace(loose_on_paper=0.0)
         colours = ", ".join(stray.colour for stray in reading.strays)
         reading = reading.doubting(Doubt.STRAY, f"not every cube is on a slot: {colours}")
     elif reading.sure and seen != wanted:
         advice = [f"put {n} {colour} back on a slot" for colour, n in (wanted - seen).items()]
         advice += [f"take {n} {colour} away" for colour, n in (seen - wanted).items()]
         reading = reading.doubting(Doubt.COUNT, f"the cubes do not add up: {', '.join(advice)}")
-    return _wary(reading, areas)
+    return _doubt_intrusions(reading, areas)

@@ -32,7 +32,7 @@ class Intrinsics(Settings):
         return cls(size=size, focal_px=focal_px, centre_px=((width - 1) / 2, (height - 1) / 2))
 
     def resized(self, size: tuple[int, int]) -> "Intrinsics":
-        """The lens for pictures scaled to the height of `size`, and cropped or widened evenly."""
+        """For pictures scaled to the height of `size`, and cropped or widened evenly."""
         scale = size[1] / self.size[1]
         across, down = (
             (centre - (old - 1) / 2) * scale + (new - 1) / 2

@@ -40,20 +40,26 @@ def displaced(reading: Reading) -> list[int]:
 
 
 def with_strays(
-    image: np.ndarray, sight: ProjectedMat, look: BalancedImage, reading: Reading, missing: bool
+    image: np.ndarray,
+    projection: ProjectedMat,
+    look: BalancedImage,
+    reading: Reading,
+    missing: bool,
 ) -> Reading:
     """The reading with every cube that is on no slot, in the order in which to fetch them.
 
     The table beside the mat is searched only if a cube is `missing` or one has strayed on the mat.
     """
-    labels, view = colour_labels(look.picture, look.palette), sight.small_view
+    labels, view = colour_labels(look.picture, look.palette), projection.small_view
     unchanged = cv2.absdiff(look.picture, look.background).max(axis=2) < 0.1 * WHITE
     labels[unchanged & (look.background[..., 1] > 0)] = UNCOLOURED
-    on_mat = np.where(np.isin(sight.zones, (PAPER, MARKER)), labels, np.uint8(UNCOLOURED))
-    if not (missing or displaced(reading) or any(_search(image, sight, look, reading, on_mat))):
+    on_mat = np.where(np.isin(projection.zones, (PAPER, MARKER)), labels, np.uint8(UNCOLOURED))
+    if not (
+        missing or displaced(reading) or any(_search(image, projection, look, reading, on_mat))
+    ):
         return reading
     settled = _without_false_stacks(reading, labels, view)
-    strays = list(_search(image, sight, look, settled, labels.copy()))
+    strays = list(_search(image, projection, look, settled, labels.copy()))
     clarity = _clarity([*settled.cubes, *strays], labels, view, reading.layout.cube_m)
     ranked = sorted(zip(clarity[len(settled.cubes) :], strays, strict=True), reverse=True)
     if strays:
@@ -75,12 +81,12 @@ def _without_false_stacks(reading: Reading, labels: np.ndarray, view: CameraPose
 
 def _search(
     image: np.ndarray,
-    sight: ProjectedMat,
+    projection: ProjectedMat,
     look: BalancedImage,
     reading: Reading,
     labels: np.ndarray,
 ) -> Iterator[Stray]:
-    layout, view, untried = reading.layout, sight.small_view, np.ones_like(labels)
+    layout, view, untried = reading.layout, projection.small_view, np.ones_like(labels)
     size_m = layout.cube_m
     _skip_covered_markers(untried, look.picture, view)
     for _, pose in reading.cubes:
@@ -92,8 +98,8 @@ def _search(
             return
         colour, foot, fit, hidden = best
         # At the near end of a flush row, a cube shows too few edges for a column to be read.
-        evident = fit > 0.9 and hidden <= 0.05 and _at(sight.zones, view, foot[:3]) == PAPER
-        pile = _pile(image, sight, look, foot, layout, evident)
+        evident = fit > 0.9 and hidden <= 0.05 and _at(projection.zones, view, foot[:3]) == PAPER
+        pile = _pile(image, projection, look, foot, layout, evident)
         # The edges of a half-hidden cube mislead, so there the fit of its colour stands.
         misled = hidden > 0.2 and pile and math.dist(pile[0].pose[:2], foot[:2]) > 0.15 * size_m
         if misled or (hidden > 0.05 and not pile):
@@ -109,7 +115,7 @@ def _clarity(
 ) -> list[float]:
     """For each cube, the share of it that shows in its colour, less what spills out around it."""
     owners = np.full(labels.shape, -1, np.int16)
-    for index in np.argsort([-math.dist(pose[:3], view.eye) for _, pose in cubes]).tolist():
+    for index in np.argsort([-math.dist(pose[:3], view.position) for _, pose in cubes]).tolist():
         poses.fill(owners, view, cubes[index][1], cube_m, index)
     clarity = []
     for index, (colour, pose) in enumerate(cubes):
@@ -132,7 +138,7 @@ def _skip_covered_markers(untried: np.ndarray, picture: np.ndarray, view: Camera
 
 
 def _at(picture: np.ndarray, view: CameraPose, points: np.ndarray) -> np.ndarray:
-    pixels = view.project(points).round().astype(int).clip(0, np.subtract(view.lens.size, 1))
+    pixels = view.project(points).round().astype(int).clip(0, np.subtract(view.intrinsics.size, 1))
     return picture[pixels[..., 1], pixels[..., 0]]
 
 
@@ -163,7 +169,7 @@ def _fits(
     inside = _at(labels, view, poses.placed(INSIDE, tried, cube_m))
     feet = poses.placed(FOOT, tried, cube_m)
     own, taken = (inside == colours[:, None]).mean(axis=1), (inside == TAKEN).mean(axis=1)
-    in_front = ((feet - tried[:, None, :3]) * (view.eye - feet))[..., :2].sum(axis=2) > 0
+    in_front = ((feet - tried[:, None, :3]) * (view.position - feet))[..., :2].sum(axis=2) > 0
     spills = ((_at(labels, view, feet) < UNCOLOURED) & in_front).sum(axis=1) / in_front.sum(axis=1)
     bare = (inside == UNCOLOURED).mean(axis=1)
     foreign = 1 - own - taken - bare  # other colours: a cube on top, or the fit is too far back
@@ -173,7 +179,7 @@ def _fits(
 
 def _pile(
     image: np.ndarray,
-    sight: ProjectedMat,
+    projection: ProjectedMat,
     look: BalancedImage,
     foot: np.ndarray,
     layout: Layout,
@@ -181,15 +187,15 @@ def _pile(
 ) -> list[Stray]:
     """The cubes that stand at a place, bottom first, read as a stack on a slot would be."""
     rough = foot + np.arange(layout.height)[None, :, None] * (0, 0, layout.cube_m, 0)
-    column = read_columns(look, frames_of(sight.small_view, rough, layout.cube_m))
-    rough[..., :3] = sight.small_view.on_plane(column.pixels, rough[..., 2:3])
+    column = read_columns(look, frames_of(projection.small_view, rough, layout.cube_m))
+    rough[..., :3] = projection.small_view.on_plane(column.pixels, rough[..., 2:3])
     # Cubes that fell in a line towards the camera look piled too, but less neatly, and show lids.
     cues, offsets = column.cues, np.linalg.norm(rough[..., :2] - rough[:, :1, :2], axis=2)
     lids = (cues[..., Cue.LID_COLOURED] > 0.7) & (cues[..., Cue.LID_LIT] > 1.08)
     piled = (offsets < NEAT_WIDTHS * layout.cube_m) & ~np.pad(lids[:, :-1], ((0, 0), (1, 0)))
     neat = np.logical_and.accumulate(column.present & piled, axis=1)
     neat[0, 0] |= evident and column.colours[0, 0] >= 0
-    measured = poses.measure(image, sight.view, rough, neat, layout.cube_m)[0]
+    measured = poses.measure(image, projection.view, rough, neat, layout.cube_m)[0]
     return [Stray(COLOURS[c], pose) for c, pose in zip(column.colours[0], measured, strict=False)]
 
 

@@ -32,13 +32,13 @@ class Areas(NamedTuple):
 
 
 class ProjectedMat:
-    """What follows from a viewpoint alone: where the cells, the paper and the markers appear."""
+    """What follows from a camera pose alone: where the cells, the paper and the markers appear."""
 
     def __init__(self, view: CameraPose, layout: Layout) -> None:
-        width, height = view.lens.size
+        width, height = view.intrinsics.size
         self.view = view
         self.size = (STRIDE * round(width * HEIGHT_PX / height / STRIDE), HEIGHT_PX)
-        self.small_view = view._replace(lens=view.lens.resized(self.size))
+        self.small_view = view._replace(intrinsics=view.intrinsics.resized(self.size))
         levels = range(layout.height + 1)  # one more, to notice a stack that is too high
         slots = [[layout.cell(slot, level) for level in levels] for slot in range(layout.slots)]
         self.cells = np.array([*slots, [layout.shown for _ in levels]])  # the hand comes last

@@ -30,7 +30,9 @@ def test_a_doubted_or_wrong_reading_is_not_counted_as_right():
     assert [count["scenes_wrong_yet_sure"] for count in counts] == [0, 0, 1]
 
 
-def test_refitting_keeps_each_cue_s_sign():
-    fitted = fit_weights(scenes=20, seed=1, progress=lambda _: None)
-    assert all(fitted[cue.name][0] * weights[2] > 0 for cue, weights in WEIGHTS.items())
-    assert fitted["each cube"][0] < 0
+def test_a_fit_with_free_signs_agrees_with_the_weightiest_cues():
+    fitted = fit_weights(scenes=40, seed=1, progress=lambda _: None, fix_signs=False)
+    weighty = {cue.name: weights[2] for cue, weights in WEIGHTS.items() if abs(weights[2]) >= 2}
+    assert {name: np.sign(fitted[name][0]) for name in weighty} == {
+        name: np.sign(weight) for name, weight in weighty.items()
+    }

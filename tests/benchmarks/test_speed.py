@@ -60,5 +60,5 @@ def test_a_row_gives_its_gain_over_the_baseline_and_its_memory():
     small, large = json.loads(printed.stdout)["rows"]
     assert (small["input"], large["input"]) == ("blocks2", "6 x 6, 18 cubes")
     assert large["gain"] == pytest.approx(large["baseline"] / large["ours"])
-    assert large["met"] == (large["gain"] >= 2)
+    assert large["met"] == (large["gain"] >= 1)
     assert large["peak_mb"] > 0

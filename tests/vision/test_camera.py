@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from deixis_ros.sim.camera.solids import solids_of
 from deixis_ros.sim.camera.truth import CameraTruth
-from deixis_ros.sim.camera.webcam import SimCamera, true_viewpoint
+from deixis_ros.sim.camera.webcam import SimCamera, true_camera_pose
 from deixis_ros.vision.camera_pose import CameraPose
 from deixis_ros.vision.settings import Intrinsics
 
@@ -38,9 +38,9 @@ def test_it_draws_solids_where_pybullet_does(bench):
 
 
 def test_the_reader_does_not_depend_on_our_own_shading(bench):
-    sight = bench.reader.sight(bench.picture())
+    projection = bench.reader.project_mat(bench.picture())
     bench.table.client.changeVisualShape(bench.table.top, -1, rgbaColor=(0.9, 0.9, 0.9, 1))
-    reading = bench.reader.glance(pybullet_picture(bench)[0], sight).reading
+    reading = bench.reader.read_stacks(pybullet_picture(bench)[0], projection).reading
     assert (reading.sure, reading.scene) == (True, bench.scene)
 
 
@@ -56,12 +56,12 @@ def test_a_seed_gives_the_same_pictures_and_no_two_are_alike(bench):
 @given(st.floats(-0.25, 0.1), st.floats(0, 639), st.floats(200, 479), st.floats(0, 0.15))
 def test_pixels_and_points_are_inverse(k1, u, v, z):
     lens = Intrinsics.ideal().model_copy(update={"distortion": (k1, -k1 / 3)})
-    view = true_viewpoint(CameraTruth(lens=lens))
+    view = true_camera_pose(CameraTruth(lens=lens))
     assert view.project(view.on_plane((u, v), z)) == pytest.approx((u, v), abs=0.02)
 
 
 def test_a_lens_follows_a_change_of_picture_size():
     view = CameraPose.aimed(Intrinsics.ideal((1280, 720)), (0.6, 0.1, 0.3), (0.2, 0, 0))
-    half = view._replace(lens=view.lens.resized((640, 360)))
+    half = view._replace(intrinsics=view.intrinsics.resized((640, 360)))
     point = (0.3, -0.1, 0.05)
     assert (half.project(point) + 0.5) * 2 == pytest.approx(view.project(point) + 0.5)

@@ -8,7 +8,7 @@ from deixis_ros.sim.camera.props import hand
 from deixis_ros.sim.camera.solids import BOX, CYLINDER, Solid, solids_of
 from deixis_ros.sim.camera.truth import Room
 from deixis_ros.vision import mat, reader
-from deixis_ros.vision.camera_calibration import calibrate_lens
+from deixis_ros.vision.camera_calibration import calibrate_intrinsics
 from deixis_ros.vision.colour_calibration import learn_colours
 from deixis_ros.vision.drawing import annotate
 from deixis_ros.vision.pictures import write_picture
@@ -84,7 +84,7 @@ def test_the_jaw_never_overrules_what_is_plain_to_see(bench, held):
 def test_a_bump_a_new_lamp_and_a_covered_marker(bench):
     assert_reads(bench)
     bench.change(position_m=(0.6, 0.04, 0.33), roll_deg=3.0)
-    assert assert_reads(bench).view.eye == pytest.approx((0.6, 0.04, 0.33), abs=0.004)
+    assert assert_reads(bench).view.position == pytest.approx((0.6, 0.04, 0.33), abs=0.004)
     bench.change(exposure=0.35, noise=4.0, room=Room(lamp_colour=(255, 210, 150), shadow=0.5))
     assert_reads(bench)
     assert_reads(bench, card(21, (240, 220, 40)), card(23, (20, 20, 20)))
@@ -204,13 +204,13 @@ def test_an_unknown_lens_is_calibrated_from_the_mat(bench):
     for y, x, aim_x in [(-0.2, 0.55, 0.08), (0.2, 0.55, 0.08), (-0.2, 0.65, 0.3), (0.2, 0.6, 0.3)]:
         bench.change(lens=true, position_m=(x, y, 0.4), aim_m=(aim_x, y / 3, 0.0))
         pictures.append(bench.picture())
-    lens, error_px = calibrate_lens(pictures)
+    lens, error_px = calibrate_intrinsics(pictures)
     assert error_px < 0.5
     assert lens.focal_px == pytest.approx(540, rel=0.01)
     assert lens.centre_px == pytest.approx(true.centre_px, abs=4)
     assert lens.distortion[0] == pytest.approx(-0.2, abs=0.03)
     with pytest.raises(DeixisError, match="markers"):
-        calibrate_lens([np.zeros_like(pictures[0])])
+        calibrate_intrinsics([np.zeros_like(pictures[0])])
 
 
 def test_learned_colours_and_the_empty_scene_are_used(bench, tmp_path):

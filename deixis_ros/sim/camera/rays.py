@@ -55,8 +55,8 @@ def draw(
     """Paint solids over a picture. `rays` holds the direction that each pixel looks in."""
     pixels = view.project(shapes.corners)
     spans = np.hstack([pixels.min(axis=1) - 2, pixels.max(axis=1) + 3])
-    spans = spans.clip(0, np.tile(view.lens.size, 2)).astype(np.int64)
-    eye = (float(view.eye[0]), float(view.eye[1]), float(view.eye[2]))
+    spans = spans.clip(0, np.tile(view.intrinsics.size, 2)).astype(np.int64)
+    eye = (float(view.position[0]), float(view.position[1]), float(view.position[2]))
     faces = _nearest_faces(shapes, spans, eye, rays)
     _paint(picture, faces, shapes, _may_shade(shapes, light), eye, rays, light)
 

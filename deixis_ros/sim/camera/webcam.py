@@ -52,7 +52,7 @@ class SimCamera:
         return picture
 
 
-def true_viewpoint(looks: CameraTruth) -> CameraPose:
+def true_camera_pose(looks: CameraTruth) -> CameraPose:
     return CameraPose.aimed(looks.lens, looks.position_m, looks.aim_m, math.radians(looks.roll_deg))
 
 
@@ -70,7 +70,7 @@ class _Stage(NamedTuple):
 
 @functools.lru_cache(maxsize=2)
 def _stage(looks: CameraTruth, layout: Layout) -> _Stage:
-    room, view, size = looks.room, true_viewpoint(looks), looks.lens.size
+    room, view, size = looks.room, true_camera_pose(looks), looks.lens.size
     table = Room(table=room.table, table_colour=room.table_colour, seed=room.seed)
     placing = {key: getattr(looks, key) for key in ("lens", "position_m", "aim_m", "roll_deg")}
     rays, surface = _backdrop(
@@ -95,18 +95,18 @@ def _stage(looks: CameraTruth, layout: Layout) -> _Stage:
 @functools.lru_cache(maxsize=2)
 def _backdrop(looks: CameraTruth, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's ray, and the unlit colour of the table, mat or wall that it meets."""
-    view, (width, height) = true_viewpoint(looks), looks.lens.size
+    view, (width, height) = true_camera_pose(looks), looks.lens.size
     spare = (width + 1, height + 1)
     rays = view.rays(pixel_grid(spare, spare)).astype(np.float32)
-    points = view.eye + rays * (view.eye[2] / np.maximum(-rays[..., 2:], 1e-3))
+    points = view.position + rays * (view.position[2] / np.maximum(-rays[..., 2:], 1e-3))
     fine = cv2.resize(points[:-1, :-1].astype(np.float32), None, fx=2, fy=2)
     surface = props.surface(fine, looks.room, layout)
-    return rays, cv2.resize(surface, view.lens.size, interpolation=cv2.INTER_AREA)
+    return rays, cv2.resize(surface, view.intrinsics.size, interpolation=cv2.INTER_AREA)
 
 
 def _shadows(shapes: Shapes, view: CameraPose, light: Light) -> np.ndarray:
     """How deep in shadow the table is at each pixel, from 0 to 1."""
-    width, height = view.lens.size
+    width, height = view.intrinsics.size
     shrink = height / 240
     mask = np.zeros((240, round(width / shrink)), np.uint8)
     fallen = shapes.corners - shapes.corners[..., 2:] * light.towards / light.towards[2]
