@@ -22,6 +22,7 @@
   <!-- Several Python libraries are needed in newer versions than Ubuntu's, or have no rosdep key.
        pyproject.toml lists them all, and docs/ros.md says how to install them beside a stock ROS 2. -->
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-psutil</exec_depend>
   <exec_depend>python3-serial</exec_depend>
 
   <test_depend>python3-pytest</test_depend>

@@ -14,7 +14,7 @@ from std_msgs.msg import Int64
 from benchmarks.endurance.scoring import family, memory_of_family_mb
 from benchmarks.speed.rows import DEIXIS, Row, deixis, least_seconds, tasks
 from deixis_ros.messages.topics import COMMAND
-from deixis_ros.nodes.runtime import network
+from deixis_ros.nodes.runtime import loopback, network
 from deixis_ros.nodes.runtime.link import START_S, Link
 
 GLANCES = 4000
@@ -43,7 +43,7 @@ def _bare_round_trip_ms() -> float:
 
 def bounce(domain: int, hears: str, says: str) -> float:
     """Answer each message at once. Returns the seconds that GLANCES of them took."""
-    network.stay_on_loopback()
+    loopback.stay_on_loopback()
     rclpy.init(domain_id=domain)
     node, executor, times = rclpy.create_node(says), SingleThreadedExecutor(), []
     publisher = node.create_publisher(Int64, says, 10)

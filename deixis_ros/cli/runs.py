@@ -11,7 +11,7 @@ from deixis_ros.errors import InputError
 from deixis_ros.files import read_settings, write_yaml
 from deixis_ros.learners.policy import load_policy, save_policy
 from deixis_ros.nodes.runtime import network
-from deixis_ros.nodes.runtime.graph import check_installed
+from deixis_ros.nodes.runtime.installation import check_installed
 from deixis_ros.nodes.runtime.supervisor import supervise
 from deixis_ros.rig import Rig, default_rig_path, load_rig, save_rig
 from deixis_ros.runs.folder import Launch, Phase, RunFolder, RunSettings, image_topic

@@ -1,7 +1,5 @@
 """What is refused, or settled, before any node starts."""
 
-import sys
-
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -11,7 +9,6 @@ from deixis_ros.cli.commands import sim
 from deixis_ros.errors import DeixisError, InputError
 from deixis_ros.messages.codec import DEFINITIONS
 from deixis_ros.messages.standard import TF
-from deixis_ros.nodes.runtime import graph, network
 from deixis_ros.nodes.runtime.transforms import link_transforms
 from tests.nodes.harness import environment, needs_ros
 
@@ -77,20 +74,6 @@ def test_a_domain_that_is_shared_with_others_is_never_swapped(prepare):
     with pytest.MonkeyPatch.context() as patch, pytest.raises(DeixisError, match="another run"):  # noqa: PT012
         patch.setenv("ROS_DOMAIN_ID", str(first.domain))
         prepare("--out three --network")
-
-
-@needs_ros
-@pytest.mark.parametrize(("module", "advice"), [("rclpy", "ROS 2"), ("pybullet", "PyBullet")])
-def test_what_is_missing_is_named(module, advice, monkeypatch):
-    monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(DeixisError, match=advice):
-        graph.check_installed(simulated=True)
-
-
-def test_a_missing_profile_stops_the_start_rather_than_open_the_network(monkeypatch, tmp_path):
-    monkeypatch.setattr(network, "LOOPBACK_PROFILE", tmp_path / "gone.xml")
-    with pytest.raises(DeixisError, match="is missing"):
-        network.stay_on_loopback({})
 
 
 def test_the_tf_tree_turns_the_jaw_as_the_markers_draw_it():

@@ -5,7 +5,6 @@ import random
 import resource
 import signal
 import time
-from pathlib import Path
 
 import pytest
 from rosbags.highlevel import AnyReader
@@ -13,6 +12,7 @@ from rosbags.highlevel import AnyReader
 from deixis_ros.bags.sessions import count_steps, read_sessions
 from deixis_ros.learners.policy import load_policy
 from deixis_ros.messages.topics import COMMAND, OUTCOME, STEP
+from deixis_ros.nodes.runtime.loopback import listening_addresses
 from deixis_ros.training.offline.replay import replay
 from tests.nodes.harness import deixis, needs_ros, recorded, result_of, same_knowledge, until
 
@@ -26,14 +26,6 @@ def wait_for_moves(run, folder, count=1):
     run.until(lambda: len(recorded(folder, OUTCOME)) >= count, f"{count} moves")
 
 
-def listening_addresses(pid):
-    """The local addresses of a process's TCP and UDP sockets, as /proc writes them."""
-    links = [os.readlink(path) for path in Path(f"/proc/{pid}/fd").iterdir() if path.exists()]  # noqa: PTH115
-    tables = [Path(f"/proc/{pid}/net/{name}") for name in ("udp", "udp6", "tcp", "tcp6")]
-    rows = [line.split() for t in tables if t.exists() for line in t.read_text().splitlines()[1:]]
-    return {row[1].split(":")[0] for row in rows if f"socket:[{row[9]}]" in links}
-
-
 def test_two_runs_keep_apart_and_on_loopback_and_end_cleanly(tmp_path):
     opening = {"ROS_LOCALHOST_ONLY": "0", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
     with (
@@ -45,7 +37,7 @@ def test_two_runs_keep_apart_and_on_loopback_and_end_cleanly(tmp_path):
         assert one.domain != two.domain
         assert len(one.nodes()) == 7
         for pid in one.nodes().values():
-            assert listening_addresses(pid) == {"0100007F"}
+            assert {ip for ip, _ in listening_addresses(pid)} == {"127.0.0.1"}
 
         one.signal_all(signal.SIGINT)
         two.process.kill()

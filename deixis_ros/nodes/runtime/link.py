@@ -20,7 +20,7 @@ from std_srvs.srv import Trigger
 
 from deixis_ros.errors import DeixisError, InputError
 from deixis_ros.messages.codec import MessageT, Topic
-from deixis_ros.nodes.runtime import network
+from deixis_ros.nodes.runtime import loopback, network
 from deixis_ros.nodes.runtime.lifetime import Ended
 
 START_S = 300  # for another node to come up, which on a first run includes compiling
@@ -75,7 +75,8 @@ class Link:
         namespace: str | None = None,  # by default that of this machine's run
     ) -> None:
         if not on_network:
-            network.stay_on_loopback(os.environ)
+            loopback.stay_on_loopback(os.environ)
+        listening_before = loopback.listening_addresses()  # a host program's own sockets
         self._is_over = is_over
         self._context = rclpy.Context()
         rclpy.init(
@@ -92,6 +93,13 @@ class Link:
         )
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
+        if not on_network:
+            opened = loopback.listening_addresses() - listening_before
+            try:
+                loopback.verify_participant(opened, self._context.get_domain_id())
+            except DeixisError:
+                self.__exit__()
+                raise
 
     def __enter__(self) -> "Link":
         return self

@@ -1,41 +1,13 @@
-"""Who can hear a run: by default this machine alone, in a ROS domain that no other run uses."""
+"""Keeping runs apart: each has a ROS domain on its machine, and a namespace on a network."""
 
 import os
 import re
 import socket
-from collections.abc import MutableMapping
-from pathlib import Path
 
 from deixis_ros.errors import DeixisError, InputError
 from deixis_ros.nodes.runtime.graph import NODES
 
-LOOPBACK_PROFILE = Path(__file__).with_name("loopback.xml")
 DOMAINS = 102  # the ports of higher domains clash with those that Linux hands out
-
-_OPENING = (  # each of these would override the profile or reach beyond it
-    "FASTDDS_BUILTIN_TRANSPORTS",
-    "FASTDDS_ENVIRONMENT_FILE",
-    "RMW_FASTRTPS_USE_QOS_FROM_XML",
-    "ROS_DISCOVERY_SERVER",
-    "ROS_LOCALHOST_ONLY",
-    "ROS_STATIC_PEERS",
-    "ROS_SUPER_CLIENT",
-)
-
-
-def stay_on_loopback(environment: MutableMapping[str, str] = os.environ) -> None:
-    """Confine DDS to 127.0.0.1. Call it before `rclpy.init`."""
-    if not LOOPBACK_PROFILE.is_file():  # Fast DDS would log one line and run wide open
-        raise DeixisError(f"{LOOPBACK_PROFILE} is missing; install the package again")
-    for name in _OPENING:
-        environment.pop(name, None)
-    environment.update(
-        RMW_IMPLEMENTATION="rmw_fastrtps_cpp",
-        FASTRTPS_DEFAULT_PROFILES_FILE=str(LOOPBACK_PROFILE),
-        FASTDDS_DEFAULT_PROFILES_FILE=str(LOOPBACK_PROFILE),
-        SKIP_DEFAULT_XML_FILE="1",
-        ROS_AUTOMATIC_DISCOVERY_RANGE="SYSTEM_DEFAULT",
-    )
 
 
 def namespace(network: bool) -> str:
