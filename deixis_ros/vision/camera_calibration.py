@@ -1,6 +1,6 @@
 """Finding the mat's markers, and from them the camera's pose and intrinsics."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import cv2
 import numpy as np
@@ -19,8 +19,8 @@ MISFIT = 0.004  # a marker this far from where the others put it is half hidden,
 MOVED = 0.0012
 
 
-def find_markers(image: np.ndarray) -> Markers:
-    """The mat's markers that show in a BGR picture."""
+def find_markers(image: np.ndarray, wanted: Container[int] = mat.MARKER_CENTRES) -> Markers:
+    """The markers that show in a BGR picture, by default the mat's."""
     scale = min(image.shape[:2]) / 480
     options = cv2.aruco.DetectorParameters()
     options.adaptiveThreshWinSizeMin = options.adaptiveThreshWinSizeStep = round(12 * scale) + 3
@@ -34,7 +34,7 @@ def find_markers(image: np.ndarray) -> Markers:
     grey = cv2.convertScaleAbs(grey, alpha=230 / max(np.percentile(grey[::8, ::8], 98), 20))
     corners, ids, _ = cv2.aruco.ArucoDetector(mat.DICTIONARY, options).detectMarkers(grey)
     found = zip(np.ravel(ids).tolist(), corners, strict=False)
-    return {int(i): np.reshape(quad, (4, 2)) for i, quad in found if i in mat.MARKER_CENTRES}
+    return {int(i): np.reshape(quad, (4, 2)) for i, quad in found if i in wanted}
 
 
 def locate(markers: Markers, intrinsics: Intrinsics) -> CameraPose | None:

@@ -61,18 +61,21 @@ def marker_corners(marker: int) -> np.ndarray:
     return np.pad(square(*MARKER_CENTRES[marker], MARKER_M), ((0, 0), (0, 1)))
 
 
+def marker_patches(marker: int, x: float, y: float, side_m: float) -> Iterator[MatPolygon]:
+    yield MatPolygon(square(x, y, side_m), BLACK)
+    cell_m = side_m / 6
+    for row, column in np.argwhere(cv2.aruco.generateImageMarker(DICTIONARY, marker, 6)):
+        centre = x + (row - 2.5) * cell_m, y + (column - 2.5) * cell_m
+        yield MatPolygon(square(*centre, cell_m * 1.002), WHITE)  # overlapping leaves no seam
+
+
 def patches(layout: Layout) -> Iterator[MatPolygon]:
     for slot in range(layout.slots):
         x, y, _, yaw = layout.cell(slot, 0)
         yield MatPolygon(square(x, y, layout.cube_m + 2 * LINE_M, yaw), PALE)
         yield MatPolygon(square(x, y, layout.cube_m, yaw), WHITE)
     for marker, (x, y) in MARKER_CENTRES.items():
-        yield MatPolygon(square(x, y, MARKER_M), BLACK)
-        cells = cv2.aruco.generateImageMarker(DICTIONARY, marker, 6)
-        for row, column in np.argwhere(cells):
-            cell_m = MARKER_M / 6
-            centre = x + (row - 2.5) * cell_m, y + (column - 2.5) * cell_m
-            yield MatPolygon(square(*centre, cell_m * 1.002), WHITE)  # overlapping leaves no seam
+        yield from marker_patches(marker, x, y, MARKER_M)
 
     yield _line(BASE_FRONT_M, -BASE_HALF_WIDTH_M, BASE_FRONT_M, BASE_HALF_WIDTH_M)
     for y in (-BASE_HALF_WIDTH_M, 0.0, BASE_HALF_WIDTH_M):
