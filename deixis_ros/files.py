@@ -1,6 +1,8 @@
 """Reading the YAML files that people type, and writing files without ever leaving half of one."""
 
+import json
 import os
+import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -16,6 +18,8 @@ from deixis_ros.errors import InputError
 MAX_BYTES = 256_000
 MAX_VALUES = 20_000  # with aliases expanded
 MAX_NESTING = 32
+PASTED_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")  # from web pages and slides
+ZERO_WIDTH = re.compile("[\u200b\u2060\ufeff]")
 
 
 class Settings(pydantic.BaseModel):
@@ -30,7 +34,7 @@ class Settings(pydantic.BaseModel):
     def _name_the_allowed_keys(cls, fields: Any) -> Any:
         allowed = [field.alias or name for name, field in cls.model_fields.items()]
         if not isinstance(fields, dict):
-            raise ValueError(f"expected `key: value` pairs; allowed keys: {', '.join(allowed)}")
+            raise ValueError(f"{_not_pairs(fields)}; allowed keys: {', '.join(allowed)}")
         for key in fields:
             if key not in allowed:
                 raise ValueError(f"unknown key {key!r}; allowed: {', '.join(allowed)}")
@@ -40,8 +44,7 @@ class Settings(pydantic.BaseModel):
     @classmethod
     def _true_is_no_number(cls, given: Any, check: Callable[[Any], Any]) -> Any:
         value = check(given)
-        if isinstance(given, bool) and not isinstance(value, bool):
-            raise ValueError(f"expected a number, not {str(given).lower()}")
+        _refuse_booleans_as_numbers(given, value)
         return value
 
 
@@ -59,8 +62,8 @@ def check_settings(fields: Any, model: type[SettingsT], source: str) -> Settings
         return model.model_validate(fields)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
-        field = ".".join(str(part) for part in first["loc"])
-        problem = first["msg"].removeprefix("Value error, ")
+        field = ".".join(str(part) for part in first["loc"] if part != "[key]")
+        problem = _in_plain_words(first)
         raise InputError(": ".join(filter(None, (source, field, problem)))) from None
 
 
@@ -68,8 +71,10 @@ def read_yaml(path: Path) -> Any:
     """A YAML file as plain values, with every key in lower case."""
     data = read_bounded(path)
     try:
-        _check_nesting(data)
-        return _tidy_keys(YAML(typ="safe", pure=True).load(data), count(), depth=0)
+        text = data.decode(json.detect_encoding(data))  # YAML and JSON share their encodings
+        text = ZERO_WIDTH.sub("", PASTED_SPACE.sub(" ", text))
+        _check_nesting(text)
+        return _tidy_keys(YAML(typ="safe", pure=True).load(text), count(), depth=0)
     except (YAMLError, ValueError, TypeError) as error:
         raise InputError(f"{path}: {_describe(error)}") from None
 
@@ -91,6 +96,8 @@ def with_tidy_keys(pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
     tidied = {}
     for key, value in pairs:
         name = str(key).strip().lower()
+        if value is None and re.search(r":\S", name):
+            raise ValueError(f"{name!r} needs a space after its colon")
         if name in tidied:
             raise ValueError(f"the key {name!r} is given twice")
         tidied[name] = value
@@ -121,10 +128,40 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
-def _check_nesting(data: bytes) -> None:
+def _refuse_booleans_as_numbers(given: Any, value: Any, where: str = "") -> None:
+    """pydantic takes true for 1, also inside a list or a mapping."""
+    if isinstance(given, bool) and not isinstance(value, bool):
+        raise ValueError(f"{where}expected a number, not {str(given).lower()}")
+    if isinstance(given, dict) and isinstance(value, dict):
+        for (key, item), checked in zip(given.items(), value.values(), strict=False):
+            _refuse_booleans_as_numbers(item, checked, f"{key}: ")
+    elif isinstance(given, list | tuple) and isinstance(value, list | tuple):
+        for item, checked in zip(given, value, strict=False):
+            _refuse_booleans_as_numbers(item, checked, where)
+
+
+def _in_plain_words(error: Any) -> str:
+    """pydantic's message, unless that speaks of Python's types."""
+    kind, given = error["type"], error["input"]
+    if given is None and kind.endswith("_type"):
+        return "the value is missing"
+    if kind in ("tuple_type", "list_type"):
+        example = "" if isinstance(given, dict) else f", such as [{str(given)[:60]}]"
+        return f"expected a list in square brackets{example}"
+    if kind == "dict_type":
+        return _not_pairs(given)
+    return re.sub("^Value error, | after validation", "", error["msg"]).replace("Tuple", "The list")
+
+
+def _not_pairs(given: Any) -> str:
+    hint = ", with a space after each colon" if re.search(r":\S", str(given)) else ""
+    return f"expected `key: value` pairs{hint}"
+
+
+def _check_nesting(text: str) -> None:
     """Refuse deep nesting while streaming, before the loader recurses into it."""
     depth = 0
-    for event in YAML(typ="safe", pure=True).parse(data):
+    for event in YAML(typ="safe", pure=True).parse(text):
         depth += isinstance(event, events.CollectionStartEvent)
         depth -= isinstance(event, events.CollectionEndEvent)
         if depth > MAX_NESTING:
@@ -143,5 +180,10 @@ def _tidy_keys(value: Any, visited: Iterator[int], depth: int) -> Any:
 
 
 def _describe(error: Exception) -> str:
-    mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
+    if isinstance(error, UnicodeDecodeError):
+        line = error.object[: error.start].count(b"\n") + 1
+        return f"line {line}: the file is not in UTF-8; save it again with that encoding"
+    mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "")
+    if problem and "'\\t'" in problem:
+        problem = "YAML allows no tab here; use spaces"
     return f"line {mark.line + 1}: {problem}" if mark else " ".join(str(error).split())

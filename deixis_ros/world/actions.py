@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from deixis_ros.world.cells import BLOCK_NAMES, BLUE, GREEN, RED, TABLE, YELLOW
+from deixis_ros.world.cells import TABLE
 
 # Markers. The hand's marker stays on the table, under the hand. From NAMED on, one marker sticks
 # to each block: these are the propositional view's names.
@@ -26,6 +26,7 @@ FOCUS, MARKER, UNDER_HAND, NAMED = range(4)
 ) = range(13)
 
 LEFT, RIGHT = -1, 1
+PUBLISHED_COLOURS = 3  # jumps to further colours come last, so the other actions keep their numbers
 
 
 class ActionSpec(NamedTuple):
@@ -39,23 +40,25 @@ class ActionSpec(NamedTuple):
         return self.verb >= PICK
 
 
-def deictic_actions(action_set: str, yellow: bool) -> list[ActionSpec]:
-    """Finney et al.'s sets. Yellow comes last, so the others keep their numbers without it."""
+def deictic_actions(action_set: str, colours: tuple[str, ...]) -> list[ActionSpec]:
+    """Finney et al.'s sets."""
     modified = action_set == "modified"
     sideways = SIDEWAYS_LEVEL if modified else SIDEWAYS
+    jumps = _jumps("focus-on", FOCUS, colours)
     actions = [
         ActionSpec("move-focus-up", UP),
         ActionSpec("move-focus-down", DOWN),
         ActionSpec("move-focus-left", sideways, FOCUS, LEFT),
         ActionSpec("move-focus-right", sideways, FOCUS, RIGHT),
-        *(_find("focus-on", FOCUS, colour) for colour in (RED, GREEN, BLUE, TABLE)),
+        *jumps[:PUBLISHED_COLOURS],
+        ActionSpec("focus-on-table", FIND, FOCUS, TABLE),
         ActionSpec("pick-up-top", PICK_TOP) if modified else ActionSpec("pick-up", PICK),
         ActionSpec("put-down", PUT),
     ]
     if action_set == "original":
         actions.append(ActionSpec("marker-to-focus", JOIN, MARKER, FOCUS))
         actions.append(ActionSpec("focus-to-marker", JOIN, FOCUS, MARKER))
-    return [*actions, _find("focus-on", FOCUS, YELLOW)] if yellow else actions
+    return actions + jumps[PUBLISHED_COLOURS:]
 
 
 def propositional_actions(action_set: str, blocks: int) -> list[ActionSpec]:
@@ -72,19 +75,21 @@ def propositional_actions(action_set: str, blocks: int) -> list[ActionSpec]:
     return [*hovers, *common, ActionSpec("pick-up-top", PICK_TOP, UNDER_HAND)]
 
 
-def two_marker_actions(yellow: bool) -> list[ActionSpec]:
+def two_marker_actions(colours: tuple[str, ...]) -> list[ActionSpec]:
     """Whitehead's set. His action marker is our focus, and his attention marker the other one."""
     markers = {"action-to": FOCUS, "attention-to": MARKER}
     actions = [ActionSpec("pick-up", PICK), ActionSpec("drop", PUT)]
+    further = []
     for prefix, marker in markers.items():
-        actions += [_find(prefix, marker, colour) for colour in (RED, GREEN, BLUE)]
+        jumps = _jumps(prefix, marker, colours)
+        actions += jumps[:PUBLISHED_COLOURS]
+        further += jumps[PUBLISHED_COLOURS:]
         actions.append(ActionSpec(f"{prefix}-table", FIND_FREE_TABLE, marker))
         actions.append(ActionSpec(f"{prefix}-top", TO_TOP, marker))
         actions.append(ActionSpec(f"{prefix}-bottom", TO_BOTTOM, marker))
-    if yellow:
-        actions += [_find(prefix, marker, YELLOW) for prefix, marker in markers.items()]
-    return actions
+    return actions + further
 
 
-def _find(prefix: str, marker: int, colour: int) -> ActionSpec:
-    return ActionSpec(f"{prefix}-{BLOCK_NAMES[colour]}", FIND, marker, colour)
+def _jumps(prefix: str, marker: int, colours: tuple[str, ...]) -> list[ActionSpec]:
+    codes = enumerate(colours, start=1)
+    return [ActionSpec(f"{prefix}-{name}", FIND, marker, code) for code, name in codes]

@@ -1,7 +1,8 @@
 """A scene as an array, the form that compiled code works on.
 
-`cells[column, level]` is a colour or AIR. Column 0 is the hand and column s + 1 is slot s. Every
-column stands on a TABLE block at level 0 and ends in a cell that is always AIR.
+`cells[column, level]` is AIR or a colour's code: 1 for the first of the `colours` in use.
+Column 0 is the hand and column s + 1 is slot s. Every column stands on a TABLE block at level 0
+and ends in a cell that is always AIR.
 """
 
 from collections.abc import Sequence
@@ -9,9 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from deixis_ros.compiled import compiled
+from deixis_ros.world.palette import MAX_COLOURS
 from deixis_ros.world.scene import COLOURS, Move, Scene
 
-TABLE, RED, GREEN, BLUE, YELLOW, AIR = range(6)
+TABLE, AIR = 0, MAX_COLOURS + 1
 BLOCK_NAMES = ("table", *COLOURS)
 HAND = 0
 
@@ -20,33 +22,35 @@ MAX_HEIGHT = 12
 MAX_CUBES = 64
 
 
-def to_cells(scene: Scene, height: int) -> np.ndarray:
+def to_cells(scene: Scene, height: int, colours: Sequence[str] = COLOURS) -> np.ndarray:
     """`height` is how many cubes a slot has room for."""
     cells = np.full((len(scene.stacks) + 1, height + 2), AIR, np.int8)
     for column, stack in enumerate([(scene.held,) if scene.held else (), *scene.stacks]):
-        cells[column, : len(stack) + 1] = [TABLE, *map(BLOCK_NAMES.index, stack)]
+        cells[column, : len(stack) + 1] = [TABLE, *(1 + colours.index(cube) for cube in stack)]
     return cells
 
 
-def to_scene(cells: np.ndarray) -> Scene:
+def to_scene(cells: np.ndarray, colours: Sequence[str] = COLOURS) -> Scene:
     hand, *stacks = (
-        tuple(BLOCK_NAMES[cell] for cell in column[1:] if cell != AIR) for column in cells.tolist()
+        tuple(colours[cell - 1] for cell in column[1:] if cell != AIR) for column in cells.tolist()
     )
     return Scene(tuple(stacks), hand[0] if hand else None)
 
 
-def pack_scenes(scenes: Sequence[Scene]) -> np.ndarray:
+def pack_scenes(scenes: Sequence[Scene], colours: Sequence[str] = COLOURS) -> np.ndarray:
     """Scenes of any sizes as one array of cells. A slot that a scene lacks has no TABLE."""
     packed = np.full((len(scenes), MAX_SLOTS + 1, MAX_HEIGHT + 2), AIR, np.int8)
     for cells, scene in zip(packed, scenes, strict=True):
-        cells[: len(scene.stacks) + 1] = to_cells(scene, MAX_HEIGHT)
+        cells[: len(scene.stacks) + 1] = to_cells(scene, MAX_HEIGHT, colours)
     return packed
 
 
-def unpack_scenes(packed: np.ndarray) -> list[Scene]:
+def unpack_scenes(packed: np.ndarray, colours: Sequence[str] = COLOURS) -> list[Scene]:
     """Raises ValueError or IndexError for an array that `pack_scenes` cannot have made."""
-    scenes = [to_scene(cells[cells[:, 0] == TABLE]) for cells in packed]
-    if not (np.array_equal(pack_scenes(scenes), packed) and all(each.stacks for each in scenes)):
+    packed = np.where(packed == packed[:, :1, -1:], AIR, packed)  # format 1 had another code for it
+    scenes = [to_scene(cells[cells[:, 0] == TABLE], colours) for cells in packed]
+    is_whole = np.array_equal(pack_scenes(scenes, colours), packed)
+    if not (is_whole and all(each.stacks for each in scenes)):
         raise ValueError("the scenes are damaged")
     return scenes
 
@@ -58,9 +62,9 @@ def move_at(scene: Scene, slot: int) -> Move:
 
 def after(scene: Scene, move: Move) -> Scene:
     """The scene that a legal move leaves."""
-    cells = to_cells(scene, max(scene.heights) + 1)
-    exchange(cells, move.slot + 1)
-    return to_scene(cells)
+    stacks, stack = list(scene.stacks), scene.stacks[move.slot]
+    stacks[move.slot] = (*stack, scene.held) if scene.held else stack[:-1]
+    return Scene(tuple(stacks), None if scene.held else stack[-1])
 
 
 @compiled

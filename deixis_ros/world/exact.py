@@ -11,7 +11,7 @@ from deixis_ros.compiled import Record, compiled, compiled_with_allocation
 from deixis_ros.errors import InputError
 from deixis_ros.world.actions import FIND, FOCUS, MARKER, NAMED, UNDER_HAND
 from deixis_ros.world.base import SOLVED
-from deixis_ros.world.cells import AIR, hand_is_full, to_cells
+from deixis_ros.world.cells import AIR, hand_is_full
 from deixis_ros.world.finite import Mdp
 from deixis_ros.world.markers import mark, mark_nth
 from deixis_ros.world.patterns import holds
@@ -79,7 +79,7 @@ def _start_keys(world: SymbolicWorld, task: Task, senses: Senses) -> Iterator[by
     for scene in scenes:
         place(world.state, scene)
         begin_episode(world.state, world.percept)
-        if not holds(world.goal, to_cells(scene, task.height)):
+        if not holds(world.goal, world.cells(scene)):
             for _ in _each_marking(world, senses):
                 _store(world.state, key)
                 yield key.tobytes()

@@ -1,16 +1,19 @@
 """Where the slots are on the mat: the one geometry that the arm and the camera share.
 
 Lengths are metres in the mat frame. Its origin is on the table under the arm's pan axis, with x
-forward, y to the arm's left and z up. The slots lie on an arc, numbered from the arm's right,
-which is the left of a camera that faces the arm. Level 0 is a cube that lies on the mat.
+forward, y to the arm's left and z up. By default the slots lie on an arc, numbered from the arm's
+right, which is the left of a camera that faces the arm. Level 0 is a cube that lies on the mat.
 """
 
+import functools
 import math
 from typing import NamedTuple
 
 from pydantic import Field
 
 from deixis_ros.files import Settings
+
+ARC_SLOTS = 6
 
 
 class Pose(NamedTuple):
@@ -23,9 +26,11 @@ class Pose(NamedTuple):
 
 
 class Layout(Settings):
-    """The slots of a mat, for one size of cube."""
+    """A list of stack poses, for one size of cube."""
 
     cube_mm: float = Field(default=25.0, ge=20.0, le=32.0)
+    # The x, y and yaw of each slot, in place of the printed mat's arc.
+    poses: tuple[tuple[float, float, float], ...] | None = Field(None, min_length=1, max_length=12)
 
     @property
     def cube_m(self) -> float:
@@ -33,7 +38,7 @@ class Layout(Settings):
 
     @property
     def slots(self) -> int:
-        return 6
+        return len(self.stacks)
 
     @property
     def height(self) -> int:
@@ -49,11 +54,16 @@ class Layout(Settings):
         """From slot to slot along the arc: a cube, and room for the open jaws."""
         return self.cube_m + 0.040
 
+    @property
+    def stacks(self) -> tuple[Pose, ...]:
+        """The pose of each slot's bottom cube."""
+        poses = self.poses or _arc(self.radius_m, self.pitch_m)
+        return tuple(Pose(x, y, self.cube_m / 2, yaw) for x, y, yaw in poses)
+
     def cell(self, slot: int, level: int) -> Pose:
-        """A cube that lies as it should, facing the pan axis."""
-        bearing = (slot - (self.slots - 1) / 2) * self.pitch_m / self.radius_m
-        x, y = self.radius_m * math.cos(bearing), self.radius_m * math.sin(bearing)
-        return Pose(x, y, (level + 0.5) * self.cube_m, bearing)
+        """The pose of a cube that lies exactly on its stack."""
+        x, y, yaw = (self.poses or _arc(self.radius_m, self.pitch_m))[slot]
+        return Pose(x, y, (level + 0.5) * self.cube_m, yaw)
 
     @property
     def shown(self) -> Pose:
@@ -64,3 +74,10 @@ class Layout(Settings):
         """The middle slots, which a task with fewer slots than the mat is played on."""
         first = (self.slots - count) // 2
         return range(first, first + count)
+
+
+@functools.cache
+def _arc(radius_m: float, pitch_m: float) -> tuple[tuple[float, float, float], ...]:
+    """The mat's slots, each facing the pan axis."""
+    bearings = [(slot - (ARC_SLOTS - 1) / 2) * pitch_m / radius_m for slot in range(ARC_SLOTS)]
+    return tuple((radius_m * math.cos(yaw), radius_m * math.sin(yaw), yaw) for yaw in bearings)

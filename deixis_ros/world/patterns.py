@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from deixis_ros.compiled import Record, compiled
-from deixis_ros.world.cells import AIR, BLUE, GREEN, HAND, MAX_HEIGHT, RED, TABLE, YELLOW
+from deixis_ros.world.cells import AIR, HAND, MAX_HEIGHT, TABLE
 
 BARE_TABLE = 1 << TABLE
 NOTHING = 1 << AIR
-ANY_CUBE = 1 << RED | 1 << GREEN | 1 << BLUE | 1 << YELLOW
+ANY_CUBE = NOTHING - 1 - BARE_TABLE
 UNLIKE_BELOW = 1 << (AIR + 1)
 OTHER_CUBE = ANY_CUBE | UNLIKE_BELOW
 

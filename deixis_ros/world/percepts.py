@@ -4,13 +4,14 @@ import numpy as np
 
 from deixis_ros.compiled import Record, compiled
 from deixis_ros.world.actions import FOCUS, MARKER, NAMED
-from deixis_ros.world.cells import BLUE, GREEN, RED, hand_is_full, top
+from deixis_ros.world.cells import hand_is_full, top
 from deixis_ros.world.markers import column_of, is_held
 from deixis_ros.world.senses import FOCUSED, TWO_MARKER, WIDE
 from deixis_ros.world.state import COLUMN, LEVEL
 
 ABOVE, RIGHT = 1, 32  # no sum of steps up or down amounts to a step sideways
 BELOW, LEFT = -ABOVE, -RIGHT
+MARKER_FEATURES = 13  # of the two-marker view, after those that say which colours are there
 
 
 @compiled
@@ -63,11 +64,13 @@ def _named_block(state: Record, marker: int, features: np.ndarray) -> None:
 
 @compiled
 def _two_marker(state: Record, percept: np.ndarray) -> None:
-    for feature, colour in enumerate((RED, GREEN, BLUE)):
-        percept[feature] = state.counts[colour] > 0
-    percept[3] = hand_is_full(state.cells)
+    colours = len(percept) - MARKER_FEATURES
+    for feature in range(colours):
+        percept[feature] = state.counts[feature + 1] > 0
+    percept = percept[colours:]
+    percept[0] = hand_is_full(state.cells)
     for marker in (FOCUS, MARKER):
-        features = percept[4 + 5 * marker :]
+        features = percept[1 + 5 * marker :]
         column, level = state.markers[marker, COLUMN], state.markers[marker, LEVEL]
         features[0] = _colour(state, marker)
         features[1] = level > 0
@@ -75,8 +78,8 @@ def _two_marker(state: Record, percept: np.ndarray) -> None:
         features[3] = level == 1 and not is_held(state, marker)
         features[4] = is_held(state, marker)
     same_level = state.markers[FOCUS, LEVEL] == state.markers[MARKER, LEVEL]
-    percept[14] = same_level and is_held(state, FOCUS) == is_held(state, MARKER)
-    percept[15] = state.markers[FOCUS, COLUMN] == state.markers[MARKER, COLUMN]
+    percept[11] = same_level and is_held(state, FOCUS) == is_held(state, MARKER)
+    percept[12] = state.markers[FOCUS, COLUMN] == state.markers[MARKER, COLUMN]
 
 
 @compiled

@@ -7,26 +7,30 @@ import numpy as np
 
 from deixis_ros.compiled import Record
 from deixis_ros.world.actions import FOCUS, MARKER, NAMED, UNDER_HAND
-from deixis_ros.world.cells import AIR, BLOCK_NAMES, HAND
+from deixis_ros.world.cells import AIR, HAND, TABLE
 from deixis_ros.world.maze import CELLS, PLAN
+from deixis_ros.world.palette import Palette, Rgb
 from deixis_ros.world.senses import PROPOSITIONAL, TWO_MARKER
+from deixis_ros.world.state import colours_of
 
 Place = tuple[int, int]  # row from the top, column from the left
 
 TILE_PX, LINE_PX, CAPTION_LINES, MIN_TILES_WIDE = 48, 16, 6, 8
 PAPER, INK, WHITE = (248, 247, 243), (25, 25, 25), (255, 255, 255)
-KINDS = {  # the character and the colour of each
-    "table": ("=", (176, 158, 132)),
-    "red": ("R", (214, 69, 58)),
-    "green": ("G", (62, 165, 90)),
-    "blue": ("B", (66, 115, 214)),
-    "yellow": ("Y", (226, 184, 40)),
-    "hand": ("v", (110, 114, 122)),
-    "rock": ("#", (110, 114, 122)),
-    "floor": (".", (176, 158, 132)),
-    "goal": ("G", (62, 165, 90)),
-}
 TILE_CHARACTERS = 5
+
+
+class Tile(NamedTuple):
+    letters: str
+    rgb: Rgb
+
+
+SAND, SLATE = (176, 158, 132), (110, 114, 122)
+TABLE_TILE, HAND_TILE = Tile("=", SAND), Tile("v", SLATE)
+FLOOR_TILE, MAZE_TILES = (
+    Tile(".", SAND),
+    {"#": Tile("#", SLATE), CELLS[-1]: Tile("G", (62, 165, 90))},
+)
 
 
 class Sketch(NamedTuple):
@@ -34,12 +38,12 @@ class Sketch(NamedTuple):
 
     rows: int
     columns: int
-    tiles: dict[Place, str]  # a key of KINDS
+    tiles: dict[Place, Tile]
     labels: dict[Place, str]
     marks: dict[str, Place]
 
 
-def sketch_table(state: Record) -> Sketch:
+def sketch_table(state: Record, palette: Palette) -> Sketch:
     """From the side. The hand and what it holds hover over the slot where it last was."""
     slots, height, markers = int(state["slots"]), int(state["height"]), state["markers"].tolist()
     under_hand = markers[UNDER_HAND][0] - 1
@@ -48,8 +52,11 @@ def sketch_table(state: Record) -> Sketch:
         return (level, under_hand) if column == HAND else (height + 2 - level, column - 1)
 
     cells = np.ndenumerate(state["cells"][: slots + 1])
-    tiles = {place(*at): BLOCK_NAMES[cell] for at, cell in cells if cell != AIR}
-    tiles[place(HAND, 0)] = "hand"
+    colours, kinds = colours_of(state), {TABLE: TABLE_TILE}
+    for code, name in enumerate(colours, start=1):
+        kinds[code] = Tile(_initials(name, colours), palette.rgb(name))
+    tiles = {place(*at): kinds[cell] for at, cell in cells if cell != AIR}
+    tiles[place(HAND, 0)] = HAND_TILE
     named = markers[NAMED : state["marker_count"]]
     labels = {place(*at): str(name) for name, at in enumerate(named)}
     names = ("action", "attention") if state["view_kind"] == TWO_MARKER else ("focus", "marker")
@@ -58,23 +65,32 @@ def sketch_table(state: Record) -> Sketch:
     return Sketch(height + 3, slots, tiles, labels, marks if is_deictic else {})
 
 
+def _initials(name: str, names: tuple[str, ...]) -> str:
+    """As many of its letters as tell a name from the others, such as Blu and Bla."""
+    letters = 1
+    while letters < len(name) and sum(each.startswith(name[:letters]) for each in names) > 1:
+        letters += 1
+    return name[:letters].capitalize()
+
+
 def sketch_maze(state: int) -> Sketch:
     """From above, north at the top."""
     plan = {(y, x): cell for y, row in enumerate(PLAN) for x, cell in enumerate(row)}
-    tiles = {at: {"#": "rock", CELLS[-1]: "goal"}.get(cell, "floor") for at, cell in plan.items()}
+    tiles = {at: MAZE_TILES.get(cell, FLOOR_TILE) for at, cell in plan.items()}
     labels = {at: cell for at, cell in plan.items() if cell in CELLS}
     agent = next(at for at, cell in plan.items() if cell == CELLS[state])
     return Sketch(len(PLAN), len(PLAN[0]), tiles, labels, {"agent": agent})
 
 
 def as_text(sketch: Sketch, caption: str) -> str:
-    words = {at: KINDS[kind][0] + sketch.labels.get(at, "") for at, kind in sketch.tiles.items()}
+    words = {at: tile.letters + sketch.labels.get(at, "") for at, tile in sketch.tiles.items()}
     legend = []
     for (name, at), brackets in zip(sketch.marks.items(), ("[{}]", "({})"), strict=False):
         words[at] = brackets.format(words[at])
         legend.append(brackets.format(name))
+    width = max(TILE_CHARACTERS, *map(len, words.values()))
     rows = [
-        "".join(words.get((y, x), "").center(TILE_CHARACTERS) for x in range(sketch.columns))
+        "".join(words.get((y, x), "").center(width) for x in range(sketch.columns))
         for y in range(sketch.rows)
     ]
     return "\n".join([*map(str.rstrip, rows), " ".join(legend), caption, ""])
@@ -97,14 +113,14 @@ def as_picture(sketch: Sketch, caption: str) -> np.ndarray:
         x, y = left + TILE_PX * at[1], LINE_PX + TILE_PX * at[0]
         return x + inset, y + inset, x + TILE_PX - 1 - inset, y + TILE_PX - 1 - inset
 
-    for at, kind in sketch.tiles.items():
+    for at, tile in sketch.tiles.items():
         x0, y0, x1, y1 = box(at, 1)
-        if kind == "hand":
-            pen.rectangle((x0 + 17, y0 - LINE_PX - 1, x1 - 17, y1), KINDS[kind][1])
+        if tile is HAND_TILE:
+            pen.rectangle((x0 + 17, y0 - LINE_PX - 1, x1 - 17, y1), tile.rgb)
             fingers = [(x0 - 3, y1 + 22), (x0 - 3, y1 - 3), (x1 + 3, y1 - 3), (x1 + 3, y1 + 22)]
-            pen.line(fingers, KINDS[kind][1], width=7, joint="curve")
+            pen.line(fingers, tile.rgb, width=7, joint="curve")
         else:
-            pen.rounded_rectangle((x0, y0, x1, y1), 4, KINDS[kind][1])
+            pen.rounded_rectangle((x0, y0, x1, y1), 4, tile.rgb)
             pen.text(((x0 + x1) / 2, (y0 + y1) / 2), sketch.labels.get(at, ""), WHITE, large, "mm")
     shapes = zip(sketch.marks.items(), (pen.rectangle, pen.ellipse), strict=False)
     for n, ((name, at), outline) in enumerate(shapes):

@@ -1,20 +1,23 @@
 """What an agent perceives and can do: all that a learner is told about its world."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import Field, model_validator
 
 from deixis_ros.errors import InputError, one_of
 from deixis_ros.files import Settings
 from deixis_ros.world.actions import (
+    PUBLISHED_COLOURS,
     ActionSpec,
     deictic_actions,
     propositional_actions,
     two_marker_actions,
 )
-from deixis_ros.world.cells import BLOCK_NAMES, MAX_CUBES, MAX_SLOTS
-from deixis_ros.world.task import Task
+from deixis_ros.world.cells import MAX_CUBES, MAX_SLOTS
+from deixis_ros.world.palette import MAX_COLOURS, ColourName
+from deixis_ros.world.scene import COLOURS
+from deixis_ros.world.task import Setup, Task
 
 VIEWS = ("focused", "wide", "propositional", "two-marker")
 FOCUSED, WIDE, PROPOSITIONAL, TWO_MARKER = range(4)
@@ -39,9 +42,18 @@ class SensesSpec(Settings):
 
     view: str
     actions: str
-    yellow: bool = False
+    colours: tuple[ColourName, ...] = Field(COLOURS[:PUBLISHED_COLOURS], max_length=MAX_COLOURS)
     slots: int = Field(0, ge=0, le=MAX_SLOTS)  # these two for the propositional view alone
     cubes: int = Field(0, ge=0, le=MAX_CUBES)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, fields: Any) -> Any:
+        """Its colours were red, green and blue, and a flag added yellow."""
+        if not (isinstance(fields, dict) and "yellow" in fields):
+            return fields
+        others = {key: value for key, value in fields.items() if key != "yellow"}
+        return {"colours": COLOURS, **others} if fields["yellow"] else others
 
     @model_validator(mode="after")
     def _is_offered(self) -> "SensesSpec":
@@ -60,6 +72,11 @@ class Senses(NamedTuple):
     @property
     def view(self) -> str:
         return self.spec.view
+
+    @property
+    def colours(self) -> tuple[str, ...]:
+        """The names of the colour codes 1, 2, ... Code 0 is the table."""
+        return self.spec.colours
 
     @property
     def feature_names(self) -> list[str]:
@@ -84,26 +101,42 @@ class Senses(NamedTuple):
 
 
 def senses_for(task: Task, view: str = "focused", action_set: str = "original") -> Senses:
-    """Of the task, only its size and whether it has a yellow cube show in the senses."""
+    """Of the task, only its size and its colours show in the senses."""
     view = one_of(view, VIEWS, "view")
     action_set = one_of(action_set, ACTION_SETS[view], f"{view} action set")
     cubes = task.first_scene.cubes
     size = {"slots": task.slots, "cubes": len(cubes)} if view == "propositional" else {}
-    return build_senses(SensesSpec(view=view, actions=action_set, yellow="yellow" in cubes, **size))
+    published = COLOURS[:PUBLISHED_COLOURS]
+    colours = published if set(cubes) <= set(published) else task.palette.names
+    return build_senses(SensesSpec(view=view, actions=action_set, colours=colours, **size))
 
 
 def build_senses(spec: SensesSpec) -> Senses:
-    colours = BLOCK_NAMES if spec.yellow else BLOCK_NAMES[:-1]
+    colours = ("table", *spec.colours)
     if spec.view == "two-marker":
-        features, actions = _two_marker_features(colours), two_marker_actions(spec.yellow)
+        features, actions = _two_marker_features(colours), two_marker_actions(spec.colours)
     elif spec.view == "propositional":
         blocks = spec.slots + spec.cubes
         features = _propositional_features(colours, blocks, spec.slots)
         actions = propositional_actions(spec.actions, blocks)
     else:
         features = (_focused_features if spec.view == "focused" else _wide_features)(colours)
-        actions = deictic_actions(spec.actions, spec.yellow)
+        actions = deictic_actions(spec.actions, spec.colours)
     return Senses(spec, tuple(features), tuple(actions))
+
+
+def colours_in_play(senses: Senses, task: Setup) -> tuple[str, ...]:
+    """The senses' colours and then the task's others, which a policy perceives as new codes."""
+    colours = (
+        *senses.colours,
+        *(name for name in task.palette.names if name not in senses.colours),
+    )
+    unfit = not set(task.first_scene.cubes) <= set(colours[:MAX_COLOURS])
+    if unfit or (task.pile and colours[:PUBLISHED_COLOURS] != COLOURS[:PUBLISHED_COLOURS]):
+        raise InputError(
+            f"task {task.name}: its colours do not fit a policy for {', '.join(senses.colours)}"
+        )
+    return colours[:MAX_COLOURS]
 
 
 def check_senses_fit(senses: Senses, task: Task) -> None:
@@ -144,7 +177,7 @@ def _propositional_features(colours: tuple[str, ...], blocks: int, slots: int) -
 
 
 def _two_marker_features(colours: tuple[str, ...]) -> list[Feature]:
-    features = [Feature(f"{colour}_in_scene") for colour in ("red", "green", "blue")]
+    features = [Feature(f"{colour}_in_scene") for colour in colours[1 : 1 + PUBLISHED_COLOURS]]
     features.append(Feature("hand_full"))
     for marker in ("action", "attention"):
         features += [Feature(f"{marker}_colour", colours), Feature(f"{marker}_is_block")]

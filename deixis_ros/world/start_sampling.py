@@ -3,12 +3,13 @@
 import numpy as np
 
 from deixis_ros.compiled import Record, compiled
-from deixis_ros.world.cells import AIR, BLUE, GREEN, RED, top
+from deixis_ros.world.cells import AIR, top
 from deixis_ros.world.patterns import holds
 from deixis_ros.world.rng import randint
 from deixis_ros.world.state import FIXED, PILED, cells_of
 
 MAX_DEALS = 100_000
+RED, GREEN, BLUE = 1, 2, 3  # a pile's colours, which `colours_in_play` keeps first
 
 
 @compiled

@@ -1,5 +1,6 @@
 """Everything that changes in a blocks world, and the settings it changes by, as one record."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,10 @@ import numpy as np
 from deixis_ros.compiled import Record, compiled, compiled_in_place, new_record
 from deixis_ros.world.actions import NAMED
 from deixis_ros.world.cells import AIR, HAND, MAX_CUBES, MAX_HEIGHT, MAX_SLOTS, to_cells, to_scene
+from deixis_ros.world.palette import MAX_COLOURS, MAX_NAME_BYTES
 from deixis_ros.world.rng import new_rng
-from deixis_ros.world.scene import Scene
-from deixis_ros.world.senses import PROPOSITIONAL, VIEWS, Senses
+from deixis_ros.world.scene import COLOURS, Scene
+from deixis_ros.world.senses import PROPOSITIONAL, VIEWS, Senses, colours_in_play
 from deixis_ros.world.task import Setup
 
 MAX_BLOCKS = MAX_SLOTS + MAX_CUBES
@@ -43,6 +45,7 @@ STATE = np.dtype(
         ("start", np.int8, (MAX_SLOTS + 1, MAX_HEIGHT + 2)),
         ("dealing", np.int64),
         ("deal_rng", np.int64, (4,)),  # apart, so that every learner is dealt the same starts
+        ("colours", f"S{MAX_COLOURS * (MAX_NAME_BYTES + 1)}"),  # their names, with spaces between
     ],
     align=True,
 )
@@ -70,6 +73,7 @@ def patience_for(task: Setup, frozen: bool) -> EpisodeLimits:
 def new_state(task: Setup, senses: Senses, seed: int, patience: EpisodeLimits) -> Record:
     state = new_record(STATE)
     state.slots, state.height = task.slots, task.height
+    set_colours(state, colours_in_play(senses, task))
     place(state, task.first_scene)
     state.start = state.cells
     state.dealing = PILED if task.pile else SHUFFLED if task.cubes else FIXED
@@ -84,10 +88,20 @@ def new_state(task: Setup, senses: Senses, seed: int, patience: EpisodeLimits) -
     return state
 
 
+def set_colours(state: Record, colours: Sequence[str]) -> None:
+    """Name the colour codes 1, 2, ... of the record's cells."""
+    state.colours = " ".join(colours).encode()
+
+
+def colours_of(state: Record) -> tuple[str, ...]:
+    return tuple(state.colours.decode().split()) or COLOURS
+
+
 def place(state: Record, scene: Scene) -> None:
     """Replace the scene. The markers stay in their cells."""
+    cells = to_cells(scene, state.height, colours_of(state))
     state.cells = AIR
-    state.cells[: state.slots + 1, : state.height + 2] = to_cells(scene, state.height)
+    state.cells[: state.slots + 1, : state.height + 2] = cells
     list_blocks(state)
 
 
@@ -112,7 +126,7 @@ def _add_to_list(state: Record, colour: int, column: int, level: int) -> None:
 
 
 def scene_of(state: Record) -> Scene:
-    return to_scene(state.cells[: state.slots + 1])
+    return to_scene(state.cells[: state.slots + 1], colours_of(state))
 
 
 @compiled_in_place

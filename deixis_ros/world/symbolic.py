@@ -6,12 +6,12 @@ import numpy as np
 
 from deixis_ros.compiled import Record, compiled_method
 from deixis_ros.world.base import Outcome
-from deixis_ros.world.patterns import pack
+from deixis_ros.world.cells import to_cells
 from deixis_ros.world.rules import begin_episode, column_to_move_at, take_step
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import Senses, senses_for
 from deixis_ros.world.start_sampling import deal
-from deixis_ros.world.state import EpisodeLimits, new_state, patience_for, scene_of
+from deixis_ros.world.state import EpisodeLimits, colours_of, new_state, patience_for, scene_of
 from deixis_ros.world.task import Task
 
 
@@ -36,13 +36,18 @@ class SymbolicWorld(NamedTuple):
     def scene(self) -> Scene:
         return scene_of(self.state)
 
+    def cells(self, scene: Scene) -> np.ndarray:
+        """A scene on this world's table and in its colour codes, as `goal` takes it."""
+        return to_cells(scene, self.state.height, colours_of(self.state))
+
 
 def symbolic_world(
     task: Task, senses: Senses, seed: int, patience: EpisodeLimits | None = None
 ) -> SymbolicWorld:
     """Without `patience`, episodes are cut short as they are while learning."""
     state = new_state(task, senses, seed, patience or patience_for(task, frozen=False))
-    return SymbolicWorld(state, pack(task.goal.clauses()), np.zeros(len(senses.features), np.int8))
+    goal = task.goal.compiled(colours_of(state))
+    return SymbolicWorld(state, goal, np.zeros(len(senses.features), np.int8))
 
 
 def first_start(task: Task, seed: int) -> Scene:

@@ -2,19 +2,23 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Sequence
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from deixis_ros.errors import one_of
 from deixis_ros.files import Settings
 from deixis_ros.world.cells import BLOCK_NAMES, MAX_CUBES, MAX_HEIGHT, MAX_SLOTS
-from deixis_ros.world.patterns import ANY_CUBE, OTHER_CUBE, Clause, Condition, Pattern
+from deixis_ros.world.palette import STANDARD, Palette, in_order
+from deixis_ros.world.patterns import ANY_CUBE, OTHER_CUBE, Clause, Condition, Pattern, pack
 from deixis_ros.world.scene import COLOURS, Scene
 
 MAX_CLAUSES = 64
 
 Colour = Annotated[str, BeforeValidator(lambda name: one_of(name, COLOURS, "colour"))]
+Stack = Annotated[tuple[Colour, ...], BeforeValidator(lambda cubes: () if cubes is None else cubes)]
 Count = Annotated[int, Field(ge=0, le=MAX_CUBES)]
 Reward = Annotated[float, Field(ge=-1e6, le=1e6)]
 
@@ -45,6 +49,9 @@ class Goal(Settings):
         self.clauses()
         return self
 
+    def compiled(self, colours: Sequence[str]) -> np.ndarray:
+        return pack(self.clauses())
+
     def clauses(self) -> list[Clause]:
         """The goal holds when any one of these does."""
         if self.holding:
@@ -71,7 +78,7 @@ class Setup(Settings):
     slots: int = Field(4, ge=1, le=MAX_SLOTS)
     height: int = Field(4, ge=1, le=MAX_HEIGHT)
     cubes: dict[Colour, Count] | None = None
-    start: tuple[tuple[Colour, ...], ...] | None = None
+    start: tuple[Stack, ...] | None = None
     pile: Annotated[int, Field(ge=1, lt=MAX_SLOTS)] | None = None
     rewards: Rewards = Rewards()
 
@@ -86,7 +93,7 @@ class Setup(Settings):
     @classmethod
     def _in_a_fixed_order(cls, cubes: dict[str, int] | None) -> dict[str, int] | None:
         """The same cubes are the same task, in whatever order they were typed."""
-        return cubes and {colour: cubes[colour] for colour in COLOURS if cubes.get(colour)}
+        return cubes and {colour: cubes[colour] for colour in in_order(cubes) if cubes[colour]}
 
     @model_validator(mode="after")
     def _fits_the_table(self) -> "Setup":
@@ -104,6 +111,10 @@ class Setup(Settings):
                 f"cubes: {count} are too {'many' if count else 'few'}; 1 to {room} fit"
             )
         return self
+
+    @property
+    def palette(self) -> Palette:
+        return STANDARD
 
     @property
     def first_scene(self) -> Scene:

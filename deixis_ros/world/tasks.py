@@ -5,7 +5,6 @@ from typing import Any
 
 from deixis_ros.errors import InputError
 from deixis_ros.files import check_settings, read_yaml
-from deixis_ros.world.cells import to_cells
 from deixis_ros.world.planning.goal_planning import plan_to_meet
 from deixis_ros.world.senses import senses_for
 from deixis_ros.world.start_sampling import deal
@@ -57,7 +56,7 @@ def _why_unplayable(task: Task) -> str | None:
     for solved_deals in range(1 if roomy or task.start else 50):
         if not deal(world.state, world.goal):
             return "goal: it already holds at the start, so there is nothing to learn"
-        plan = plan_to_meet(world.goal, to_cells(world.scene, task.height), CHECK_EFFORT)
+        plan = plan_to_meet(world.goal, world.cells(world.scene), CHECK_EFFORT)
         if plan.slots is not None:
             continue
         if solved_deals or cubes == task.slots * task.height:

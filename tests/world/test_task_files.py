@@ -31,6 +31,8 @@ def load(tmp_path):
         CLEAN.replace("\n", "\r\n"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace(" ", "\u00a0").replace("goal", "\u200bgoal"),
+        CLEAN.replace("{stack: [blue, red]}", "\n\u00a0\u00a0stack: [blue, red]"),
         CLEAN.title(),
         CLEAN.upper(),
         CLEAN.replace(":", " :  ").replace("\n", "  \n\n"),
@@ -71,7 +73,15 @@ def test_a_file_as_people_type_it_is_the_same_task(load, typed):
         ("slots: 3\nstart: [[red], []]\ngoal: {holding: red}", "start: has 2 stacks"),
         ("", "expected `key: value` pairs"),
         ("goal: [", "line 1"),
-        (b"goal: \xe9", "unacceptable character"),
+        ((CUBES + "# Würfel").encode("cp1252"), "line 2: the file is not in UTF-8"),
+        (CUBES + "goal:\n  stack: blue, red", r"stack: .*square brackets, such as \[blue, red\]"),
+        (CUBES + "goal:\n\tholding: red", "line 3: YAML allows no tab"),
+        (CUBES + "goal:\n  holding:red", "goal: .*a space after each colon"),
+        (CLEAN.replace("red: 1", "red:1"), "'red:1' needs a space"),
+        (CLEAN.replace("red: 1", "red: true"), "cubes: red: expected a number, not true"),
+        (CLEAN.replace("red: 1", "red: "), "cubes.red: the value is missing"),
+        ("cubes: [red, blue]\ngoal: {holding: red}", "cubes: expected `key: value` pairs"),
+        ("start: [red, blue]\ngoal: {holding: red}", r"start.0: .*such as \[red\]"),
         ("goal: !!python/object/apply:os.getcwd []", "could not determine a constructor"),
         ("goal: " + "[" * 100_000, "nested deeper"),
         ("goal: &a [*a]", "levels allowed"),
@@ -83,6 +93,11 @@ def test_a_file_as_people_type_it_is_the_same_task(load, typed):
 def test_a_bad_file_is_refused_by_name(load, content, message):
     with pytest.raises(InputError, match=f"mine.yaml: .*{message}"):
         load(content)
+
+
+def test_a_bare_dash_is_an_empty_slot(load):
+    task = load("start:\n - [green, red]\n -\n - [blue]\ngoal: {holding: green}")
+    assert task.start == (("green", "red"), (), ("blue",))
 
 
 def test_an_unknown_task_is_answered_with_the_known_ones():

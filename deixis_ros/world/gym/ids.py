@@ -1,8 +1,7 @@
-"""The Gymnasium ids. They wait for Gymnasium, which is too slow to import for every command."""
+"""The Gymnasium ids, which importing the package registers."""
 
 import sys
-from importlib.machinery import ModuleSpec, PathFinder
-from types import ModuleType
+from pathlib import Path
 from typing import Any
 
 _SINGLE, _VECTOR = "deixis_ros.world.gym.single", "deixis_ros.world.gym.vector"
@@ -23,31 +22,16 @@ IDS: dict[str, dict[str, Any]] = {
 
 
 def register_with_gymnasium() -> None:
-    """Now, if Gymnasium has been imported, or else as soon as it is."""
-    if gymnasium := sys.modules.get("gymnasium"):
-        _register(gymnasium)
-    else:
-        sys.meta_path.insert(0, _AfterGymnasium())
+    import gymnasium
 
-
-def _register(gymnasium: ModuleType) -> None:
     for name, fields in IDS.items():
         # The environments check each call themselves; these two wrappers would halve their speed.
         gymnasium.register(name, order_enforce=False, disable_env_checker=True, **fields)
 
 
-class _AfterGymnasium:
-    """An import hook that finds Gymnasium as usual, and leaves once it has registered the ids."""
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if spec := PathFinder.find_spec(name) if name == "gymnasium" else None:
-            loader: Any = spec.loader
-            execute = loader.exec_module
-
-            def execute_and_register(module: ModuleType) -> None:
-                execute(module)
-                sys.meta_path.remove(self)
-                _register(module)
-
-            loader.exec_module = execute_and_register
-        return spec
+def is_own_program() -> bool:
+    """Whether this process is `deixis` or a node. They use no id, and Gymnasium loads in 0.2 s."""
+    program = sys.argv[0] if sys.argv else ""
+    if program == "-m":  # while Python imports the package of `python -m MODULE ARGUMENTS`
+        program = sys.orig_argv[-len(sys.argv)]
+    return Path(program).name.partition(".")[0] in ("deixis", "deixis_ros")

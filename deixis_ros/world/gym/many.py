@@ -25,7 +25,8 @@ class Tables(NamedTuple):
 
     @staticmethod
     def of(worlds: Sequence[SymbolicWorld]) -> "Tables":
-        return Tables(worlds[0].goal, _stack(worlds, "state"), _stack(worlds, "percept"))
+        states = _stack(worlds, "state").view(np.recarray)  # uncompiled code needs its attributes
+        return Tables(worlds[0].goal, states, _stack(worlds, "percept"))
 
     @compiled_method
     def reset(self, n: int) -> None:

@@ -32,7 +32,7 @@ Info = dict[str, Any]
 class WorldEnv(gymnasium.Env):
     """Checks every call, since the worlds behind it trust theirs."""
 
-    max_steps = UNLIMITED  # of an episode, beyond the world's own patience
+    max_steps = UNLIMITED  # of an episode, beyond the world's own episode limits
     _act: Callable[[int], Outcome]
 
     def __init__(self, senses: Senses, render_mode: str | None) -> None:
@@ -137,7 +137,7 @@ class BlocksEnv(CompiledEnv):
         return Tables.of([symbolic_world(self.task, self.senses, seed) for seed in seeds])
 
     def sketch(self, many: Tables, n: int) -> rendering.Sketch:
-        return rendering.sketch_table(many.states[n])
+        return rendering.sketch_table(many.states[n], self.task.palette)
 
 
 class MazeEnv(CompiledEnv):

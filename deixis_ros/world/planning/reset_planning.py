@@ -4,6 +4,7 @@ import numpy as np
 
 from deixis_ros.compiled import compiled, compiled_with_allocation
 from deixis_ros.world.cells import AIR, HAND, exchange, hand_is_full, to_cells, top
+from deixis_ros.world.palette import in_order
 from deixis_ros.world.planning.search import Plan, find_plan
 from deixis_ros.world.scene import Scene
 
@@ -12,9 +13,10 @@ EFFORT = 400_000
 
 def plan_rearrangement(start: Scene, target: Scene, height: int, effort: int = EFFORT) -> Plan:
     """Both scenes have the same cubes, and the target's hand is empty."""
-    wanted = to_cells(target, height)
+    colours = in_order(start.cubes + target.cubes)
+    wanted = to_cells(target, height, colours)
     return find_plan(
-        to_cells(start, height),
+        to_cells(start, height, colours),
         lambda scenes: _moves_left(scenes.copy(), wanted),
         effort,
         slots_matter=True,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deixis_ros.compiled import compiled, compiled_with_allocation
-from deixis_ros.world.cells import HAND, can_exchange, exchange, hand_is_full, top
+from deixis_ros.world.cells import AIR, HAND, can_exchange, exchange, hand_is_full, top
 
 NEVER = 10_000  # the estimate for a goal that cannot be reached
 MAX_MOVES = 400
@@ -148,7 +148,7 @@ def _keys(scenes: np.ndarray, slots_matter: bool) -> np.ndarray:
         for column in range(scenes.shape[1]):
             code = 1 + column if slots_matter or column == HAND else 0
             for level in range(top(scenes[row], column) + 1):
-                code = code * 5 + int(scenes[row, column, level])
+                code = code * AIR + int(scenes[row, column, level])
             keys[row] += _scrambled(code, 0x21F0AAAD) << 27 ^ _scrambled(code, 0x735A2D97)
     return keys
 
@@ -156,6 +156,7 @@ def _keys(scenes: np.ndarray, slots_matter: bool) -> np.ndarray:
 @compiled
 def _scrambled(code: int, odd: int) -> int:
     """32 well-mixed bits, by steps that never overflow."""
+    high = code >> 32
     for _ in range(3):
-        code = ((code ^ code >> 16) + 1 & 0xFFFFFFFF) * odd & 0xFFFFFFFF
+        code = ((code ^ code >> 16) + 1 + high & 0xFFFFFFFF) * odd & 0xFFFFFFFF
     return code ^ code >> 15

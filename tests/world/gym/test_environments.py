@@ -13,8 +13,8 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from deixis_ros.errors import InputError
 from deixis_ros.world.base import CUT_SHORT, GOING_ON, SOLVED
 from deixis_ros.world.gym.single import WorldEnv
+from deixis_ros.world.palette import STANDARD
 from deixis_ros.world.physical import PhysicalWorld
-from deixis_ros.world.rendering import KINDS
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import ACTION_SETS, senses_for
 from deixis_ros.world.symbolic import symbolic_world
@@ -163,7 +163,7 @@ def test_renderings_show_the_scene_and_the_markers():
         "Sees: hand full, focus colour red, focus held",
     ]
     red, green, blue = (
-        np.argwhere((picture.render() == KINDS[name][1]).all(axis=2)).mean(axis=0).round()
+        np.argwhere((picture.render() == STANDARD.rgb(name)).all(axis=2)).mean(axis=0).round()
         for name in ("red", "green", "blue")
     )
     assert (green - red).tolist() == [4 * 48, 0]
@@ -209,19 +209,13 @@ def test_unseeded_environments_differ():
     assert not np.array_equal(first, second)
 
 
-@pytest.mark.parametrize(
-    "imports",
-    [
-        "import gymnasium",
-        "import deixis_ros.cli.main; assert 'numpy' not in sys.modules\n"
-        "importlib.util.find_spec('gymnasium'); import gymnasium",
-    ],
-)
+@pytest.mark.parametrize("imports", ["gymnasium", "deixis_ros, gymnasium"])
 def test_the_ids_work_whichever_is_imported_first_even_uncompiled(imports):
-    script = f"""import importlib.util, sys
-{imports}
-env, envs = gymnasium.make({BLOCKS!r}), gymnasium.make_vec({MAZE!r}, 2)
-env.reset(seed=0), envs.reset()
-print(env.step(5)[1], *envs.step([0, 2])[1])"""
+    script = f"""import {imports}
+env, mazes = gymnasium.make({BLOCKS!r}), gymnasium.make_vec({MAZE!r}, 2)
+tables = gymnasium.make_vec({BLOCKS!r}, 2)
+env.reset(seed=0), mazes.reset(), tables.reset(seed=0)
+print(env.step(5)[1], *mazes.step([0, 2])[1], *tables.step([5, 9])[1])"""
     plain = {**os.environ, "NUMBA_DISABLE_JIT": "1"}
-    assert subprocess.check_output([sys.executable, "-c", script], env=plain) == b"-0.1 -0.2 -0.1\n"
+    printed = subprocess.check_output([sys.executable, "-c", script], env=plain)
+    assert printed.split() == [b"-0.1", b"-0.2", b"-0.1", b"-0.1", b"-0.2"]
