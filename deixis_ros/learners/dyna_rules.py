@@ -36,80 +36,80 @@ DRY_SPELL = 100  # scenes without reward, after which a limit that was learned i
 class FrozenPlanner:
     """The frozen agent. Its rules are fixed, but it notes how high the table at hand stacks."""
 
-    def __init__(self, senses: Senses, belief: RulePosterior, effects: Effects) -> None:
-        self.senses, self.belief, self.effects = senses, belief, effects
-        self.eyes = SceneScanner(senses)
+    def __init__(self, senses: Senses, posterior: RulePosterior, effects: Effects) -> None:
+        self.senses, self.posterior, self.effects = senses, posterior, effects
+        self.scanner = SceneScanner(senses)
         self.arm_actions = [number for number, each in enumerate(senses.actions) if each.uses_arm]
         self._plan: list[int] | None = None  # the slots to move at; empty if there is nothing to do
-        self._foreseen: tuple[Attempt, int, Scene] | None = None
+        self._predicted: tuple[Attempt, int, Scene] | None = None
 
     def start(self, percept: np.ndarray) -> None:
-        self._plan = self._foreseen = None
+        self._plan = self._predicted = None
         self._begin_episode()
-        self.eyes.look_again(percept)
+        self.scanner.look_again(percept)
 
     def act(self) -> int:
-        scene = self.eyes.scene
+        scene = self.scanner.scene
         if scene is None:
-            return self.eyes.next_glance
+            return self.scanner.next_glance
         if self._plan is None:
             self._plan = self._make_plan(scene)
         if not self._plan:
             return self.senses.action_names.index("move-focus-down")  # a way to wait
         slot = self._plan[0]
         attempt = self.effects.best_attempt(scene.held is not None, scene.heights[slot])
-        glance = self.eyes.glance_towards(slot, attempt.height - attempt.covered)
+        glance = self.scanner.glance_towards(slot, attempt.height - attempt.covered)
         return self.arm_actions[attempt.arm_action] if glance is None else glance
 
     def observe(self, action: int, reward: float, percept: np.ndarray, ended: bool) -> None:
         if action in self.arm_actions:
             self._after_attempt(self.arm_actions.index(action), percept)
-            self.eyes.look_again(percept, self._foreseen[2].held if self._foreseen else None)
+            self.scanner.look_again(percept, self._predicted[2].held if self._predicted else None)
             return
-        was_scanning = self.eyes.scene is None
-        self.eyes.follow(action, reward, percept)
-        if was_scanning and self.eyes.scene is not None:
-            self._after_scan(self.eyes.scene)
+        was_scanning = self.scanner.scene is None
+        self.scanner.follow(action, reward, percept)
+        if was_scanning and self.scanner.scene is not None:
+            self._after_scan(self.scanner.scene)
 
     def _after_attempt(self, arm_action: int, percept: np.ndarray) -> None:
         """The hand tells which change it probably was. The next scan will check."""
-        scene, self._foreseen = self.eyes.scene, None
+        scene, self._predicted = self.scanner.scene, None
         if scene is None:
             return
-        (slot, level), hand_full = self.eyes.focus, int(scene.held is not None)
+        (slot, level), hand_full = self.scanner.focus, int(scene.held is not None)
         height = scene.heights[slot]
         change = NO_CHANGE if percept[HAND_FULL] == hand_full else CUBE_PASSES
         if hand_full or height:  # or else the scene was misread
             attempt = Attempt(arm_action, hand_full, int(level < height), height)
-            self._foreseen = attempt, change, predicted(scene, slot, change)
+            self._predicted = attempt, change, predicted(scene, slot, change)
         on_plan = change == CUBE_PASSES and self._plan and self._plan[0] == slot
         self._plan = (self._plan[1:] or None) if self._plan and on_plan else None
 
     def _after_scan(self, scene: Scene) -> None:
-        if self._foreseen and self._foreseen[2] == scene:
-            self.effects.learn(*self._foreseen[:2])
+        if self._predicted and self._predicted[2] == scene:
+            self.effects.learn(*self._predicted[:2])
         else:
             self._plan = None
-        self._foreseen = None
+        self._predicted = None
         self.effects.see(scene)
 
     def _begin_episode(self) -> None:
-        self._rules = self.belief.best_rules(RIVAL_BITS)[: 1 + MAX_RIVALS]
+        self._rules = self.posterior.best_rules(RIVAL_BITS)[: 1 + MAX_RIVALS]
 
     def _make_plan(self, scene: Scene) -> list[int]:
         if plan := self._plan_from_memory(scene):
             return plan
         while self._rules:
-            condition = self.belief.condition(self._rules[0])
+            condition = self.posterior.condition(self._rules[0])
             if plan := exploration.plan_for_rule(scene, condition, self.effects):
                 return plan
-            self.effects.doubt_limits()
+            self.effects.forget_limits()
             del self._rules[0]
         return []
 
     def _plan_from_memory(self, scene: Scene) -> list[int]:
-        puzzled = self.belief.is_puzzled
-        return exploration.plan_from_memory(scene, self.belief, self.effects) if puzzled else []
+        puzzled = self.posterior.is_puzzled
+        return exploration.plan_from_memory(scene, self.posterior, self.effects) if puzzled else []
 
 
 class DynaRules(FrozenPlanner):
@@ -126,16 +126,16 @@ class DynaRules(FrozenPlanner):
 
     def observe(self, action: int, reward: float, percept: np.ndarray, ended: bool) -> None:
         super().observe(action, reward, percept, ended)
-        # The episode's end leaves no time for a scan, so the rewarded scene is the foreseen one.
-        if ended and self._foreseen and self._scan_is_trusted:
-            attempt, change, scene = self._foreseen
+        # The episode's end leaves no time for a scan, so the rewarded scene is the predicted one.
+        if ended and self._predicted and self._scan_is_trusted:
+            attempt, change, scene = self._predicted
             self.effects.learn(attempt, change)
-            self._remember(scene, rewarded=reward >= self.eyes.step_reward)
+            self._remember(scene, rewarded=reward >= self.scanner.step_reward)
             self.rewards[0] = reward
 
     def _after_scan(self, scene: Scene) -> None:
         super()._after_scan(scene)
-        self.rewards[1:] = self.eyes.step_reward, self.eyes.failure_reward
+        self.rewards[1:] = self.scanner.step_reward, self.scanner.failure_reward
         if self._last_seen is None:
             self.starts = [*self.starts, scene][-MAX_STARTS:]
         # Cubes seldom change colour. A misread one would be the only evidence between two rules
@@ -144,31 +144,31 @@ class DynaRules(FrozenPlanner):
         self._recent_cubes.append(scene.cubes)
         if self._scan_is_trusted and scene != self._last_seen:
             self._remember(scene, rewarded=False)
-            if len(self.belief.dry_spell()) % DRY_SPELL == 0:
-                self.effects.doubt_limits()
+            if len(self.posterior.dry_spell()) % DRY_SPELL == 0:
+                self.effects.forget_limits()
         self._last_seen = scene
 
     def _remember(self, scene: Scene, rewarded: bool) -> None:
-        self.belief.learn(Memory(scene, rewarded))
+        self.posterior.learn(Memory(scene, rewarded))
         self.effects.see(scene)
 
     def _begin_episode(self) -> None:
         self._last_seen = None
 
     def _make_plan(self, scene: Scene) -> list[int]:
-        if self.belief.is_puzzled and not self._said_puzzled:
+        if self.posterior.is_puzzled and not self._said_puzzled:
             logging.getLogger(__name__).warning(PUZZLED)
             self._said_puzzled = True
         # Every other episode stays an experiment, so that a puzzled learner still finds more.
-        remembered = self._plan_from_memory(scene) if self.belief.rewards % 2 else []
-        return remembered or exploration.plan_to_learn(scene, self.belief, self.effects)
+        remembered = self._plan_from_memory(scene) if self.posterior.rewards % 2 else []
+        return remembered or exploration.plan_to_learn(scene, self.posterior, self.effects)
 
     def frozen(self, seed: int) -> FrozenPlanner:
-        return FrozenPlanner(self.senses, self.belief, copy.deepcopy(self.effects))
+        return FrozenPlanner(self.senses, self.posterior, copy.deepcopy(self.effects))
 
     def knowledge(self) -> Knowledge:
         """Experience, not conclusions: a later release may draw better ones from it."""
-        memories = self.belief.memories
+        memories = self.posterior.memories
         return {
             "scenes": pack_scenes([memory.scene for memory in memories]),
             "rewarded": np.array([memory.rewarded for memory in memories], bool),
@@ -189,5 +189,5 @@ class DynaRules(FrozenPlanner):
     def explain(self, senses: Senses) -> str:
         names = [senses.action_names[action] for action in self.arm_actions]
         return "\n".join(
-            [*say_belief(self.belief, self.effects), "", *say_effects(self.effects, names)]
+            [*say_belief(self.posterior, self.effects), "", *say_effects(self.effects, names)]
         )

@@ -24,7 +24,7 @@ LARGEST_ROUNDED = 2.0**40
 
 
 class Fringe(NamedTuple):
-    """Room to work in, shared by all leaves."""
+    """Scratch arrays, shared by all leaves."""
 
     samples: np.ndarray
     log_p: np.ndarray  # the least that the tests of each entry have given

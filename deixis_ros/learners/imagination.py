@@ -45,7 +45,7 @@ class ImaginedWorld(NamedTuple):
 
 
 def imagined_world(model: DynaRules, senses: Senses, seed: int) -> ImaginedWorld:
-    rules = model.belief.best_rules()
+    rules = model.posterior.best_rules()
     if not rules:
         raise DeixisError("there is nothing to imagine: no reward was found; allow more arm moves")
     setup = _imagined_setup(model)
@@ -54,7 +54,7 @@ def imagined_world(model: DynaRules, senses: Senses, seed: int) -> ImaginedWorld
     passes[[model.senses.actions[action].verb - PICK for action in model.arm_actions]] = expected
     state = new_state(setup, senses, seed, patience_for(setup, frozen=False))
     percept = np.zeros(len(senses.features), np.int8)
-    return ImaginedWorld(state, model.belief.condition(rules[0]), percept, passes)
+    return ImaginedWorld(state, model.posterior.condition(rules[0]), percept, passes)
 
 
 def _imagined_setup(model: DynaRules) -> Setup:

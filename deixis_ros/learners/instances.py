@@ -103,7 +103,7 @@ def file_instance(tree: Tree, instances: Instances, instance: int) -> None:
 
 @compiled
 def refile(tree: Tree, instances: Instances, model: LeafModel) -> None:
-    """Bring all up to date after the tree or the memory has changed for good."""
+    """Refile every instance and rebuild the model, after a split or a loss of instances."""
     for node in range(tree.growth.nodes):
         tree.visits[node] = 0
     for instance in range(instances.length[0]):

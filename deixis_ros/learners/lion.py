@@ -133,7 +133,7 @@ def _learn(learner: Lion, cycle: Record, next_value: float) -> None:
     error = target - q[cycle.lion, action]
     for view in cycle.views[: cycle.view_count if learner.learning else 0]:
         if q[view, action] > target + TOLERANCE:
-            q[view, action] = 0.0  # it promised too much, so it stands for several world states
+            q[view, action] = 0.0  # an overestimate: the view aliases several world states
         else:
             rate = rates.alpha if view == cycle.lion else rates.alpha_others
             q[view, action] = max(0.0, q[view, action] + rate * error)

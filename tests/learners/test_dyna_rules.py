@@ -119,9 +119,9 @@ def test_it_replans_when_someone_moves_a_cube():
     [Memory(Scene((("blue",), ()), "green"), False), Memory(Scene((("green",), ()), "blue"), True)],
 )
 def test_one_bad_observation_does_not_kill_the_right_rule(wrong):
-    belief = taught(LIFT_GREEN, 25).learner.belief
-    belief.learn(wrong)
-    assert say_rule(belief.language.clause(belief.best_rules()[0])) == "I hold a green cube"
+    posterior = taught(LIFT_GREEN, 25).learner.posterior
+    posterior.learn(wrong)
+    assert say_rule(posterior.language.clause(posterior.best_rules()[0])) == "I hold a green cube"
 
 
 class PaysForGreenOnTheLeft:
@@ -149,10 +149,10 @@ def test_with_no_rule_that_fits_it_says_so_and_goes_by_memory(caplog):
 
 
 def test_memory_is_bounded():
-    belief, scene = RulePosterior(), Scene((("red",), ()))
-    belief.memories = [Memory(scene, False)] * 2000
-    belief.learn(Memory(scene, True))
-    assert (len(belief.memories), belief.rewards) == (2000, 1)
+    posterior, scene = RulePosterior(), Scene((("red",), ()))
+    posterior.memories = [Memory(scene, False)] * 2000
+    posterior.learn(Memory(scene, True))
+    assert (len(posterior.memories), posterior.rewards) == (2000, 1)
 
 
 def test_the_explanation_gives_the_rule_the_effects_and_the_doubts():
@@ -187,3 +187,21 @@ def test_imagination_needs_a_reward_to_have_been_found():
     model = taught(TOWER, 1)
     with pytest.raises(DeixisError, match="nothing to imagine"):
         teach_in_imagination(model, new_policy("sarsa", model.senses, SEED), SEED)
+
+
+NO_LIKE_ON_LIKE = {"all": [{"not": {"stack": [each, each]}} for each in ("red", "green", "blue")]}
+CROWDED = [
+    Task(height=2, cubes={"red": 1, "green": 1, "blue": 2}, goal={"stack": ["blue", "red"]}),
+    Task(slots=3, height=2, cubes={"red": 2, "blue": 2}, goal={"sorted": True}),
+    Task(cubes={"red": 3, "green": 3, "blue": 3}, goal=NO_LIKE_ON_LIKE),
+]
+
+
+@pytest.mark.parametrize("task", CROWDED)
+def test_a_full_stack_never_stalls_it(task):
+    """On some of these seeds, the first put is aimed at a full stack."""
+    senses = senses_for(task)
+    for seed in range(12):
+        learner = new_policy("dyna-rules", senses, seed).learner
+        tally = train(symbolic_world(task, senses, seed), learner, Budget(steps=1500, arm_moves=4))
+        assert tally.arm_moves == 4, seed

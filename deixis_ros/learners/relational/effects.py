@@ -35,7 +35,7 @@ class Effects:
     def see(self, scene: Scene) -> None:
         self.tallest = max(self.tallest, *scene.heights)
         if max(scene.heights) > self.height_limit:
-            self.doubt_limits()
+            self.forget_limits()
 
     def learn(self, attempt: Attempt, change: int) -> None:
         self.counts[(*attempt, change)] += 1
@@ -47,17 +47,27 @@ class Effects:
             for action in range(len(self.counts))
             for covered in range(2 if height else 1)
         ]
-        return max(ways, key=self._promise)
+        return max(ways, key=self._success_rate)
 
-    def _promise(self, attempt: Attempt) -> tuple[float, int]:
-        failed, passed = self.counts[attempt[:3]].sum(axis=0)
+    def _success_rate(self, attempt: Attempt) -> tuple[float, int]:
+        """Its success rate, leaving out the other heights at which no way has worked."""
+        heights = self.counts[:, attempt.hand_full, ..., CUBE_PASSES].any(axis=(0, 1))
+        heights[attempt.height] = True
+        failed, passed = self.counts[attempt[:3]][heights].sum(axis=0)
         return (passed + 1) / (passed + failed + 1), -passed
 
     def possible(self) -> np.ndarray:
-        """[hand is full, stack height]: all but what keeps failing in ways that work elsewhere."""
-        proven = self.counts[..., CUBE_PASSES].sum(axis=-1) > 0
-        counts = (self.counts * proven[..., np.newaxis, np.newaxis]).sum(axis=(0, 2))
-        return counts[..., NO_CHANGE] < FAILURES_TO_GIVE_UP * (1 + counts[..., CUBE_PASSES])
+        """[hand is full, stack height]: whether a cube may still pass there.
+
+        Only the failures of ways that work elsewhere count. Until one has worked, every way must
+        have failed: the very first put may be aimed at a full stack.
+        """
+        failed, passed = np.moveaxis(self.counts, -1, 0)
+        proven = passed.any(axis=-1, keepdims=True)
+        failures = np.where(
+            proven.any(axis=(0, 2)), (failed * proven).sum(axis=(0, 2)), failed.min(axis=(0, 2))
+        )
+        return failures < FAILURES_TO_GIVE_UP * (1 + passed.sum(axis=(0, 2)))
 
     @property
     def height_limit(self) -> int:
@@ -65,7 +75,7 @@ class Effects:
         refused = np.flatnonzero(~self.possible()[1, 1:])
         return int(refused[0]) + 1 if len(refused) else MAX_HEIGHT
 
-    def doubt_limits(self) -> None:
+    def forget_limits(self) -> None:
         """Forget the failures at heights that were given up on: the table may have changed."""
         hand_full, height = np.nonzero(~self.possible())
         self.counts[:, hand_full, :, height, NO_CHANGE] = 0

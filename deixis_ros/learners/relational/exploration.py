@@ -42,67 +42,73 @@ def plan_for_rule(scene: Scene, condition: np.ndarray, effects: Effects) -> list
     return []
 
 
-def plan_from_memory(scene: Scene, belief: RulePosterior, effects: Effects) -> list[int]:
+def plan_from_memory(scene: Scene, posterior: RulePosterior, effects: Effects) -> list[int]:
     """The way to the nearest scene that paid when it was last met, or empty."""
     nearby = _nearby(scene, effects, None, slots_matter=True)
-    paying = belief.paying([to_scene(cells) for cells in nearby.scenes])
+    paying = posterior.paying([to_scene(cells) for cells in nearby.scenes])
     return nearby.way_to(paying.index(True)) if any(paying) else []
 
 
-def plan_to_learn(scene: Scene, belief: RulePosterior, effects: Effects) -> list[int]:
+def plan_to_learn(scene: Scene, posterior: RulePosterior, effects: Effects) -> list[int]:
     """One move of an experiment or, if none nearby is worth making, a whole plan for a rule."""
-    best = next(iter(belief.best_rules()), None)
-    goal = None if best is None else belief.condition(best)
+    best = next(iter(posterior.best_rules()), None)
+    goal = None if best is None else posterior.condition(best)
     plan = [] if goal is None else plan_for_rule(scene, goal, effects)
     nearby = _nearby(scene, effects, goal)
     if not len(nearby.scenes):
         return []
-    poll = belief.poll(nearby.scenes, nearby.frontier.parents()[: len(nearby.scenes)], scene.cubes)
+    forecast = posterior.forecast(
+        nearby.scenes, nearby.frontier.parents()[: len(nearby.scenes)], scene.cubes
+    )
     if plan:
         # Of the rules that promise nothing nearby, only the best is known to be possible.
-        turnout = poll.turnout + belief.weight(poll.silent[poll.silent == best]).sum()
-        telling = _entropy_bits(poll.votes / (turnout or 1.0))
+        total_weight = (
+            forecast.total_weight + posterior.weight(forecast.silent[forecast.silent == best]).sum()
+        )
+        telling = _entropy_bits(forecast.reward_weight / (total_weight or 1.0))
         if telling.max() < SETTLED_BITS:
             return plan
         worth = np.where(telling < SETTLED_BITS, 0, telling) / nearby.moves
     else:
-        worth = poll.votes_on_the_way / nearby.moves
-        distant = poll.silent[: DISTANT_RULES if len(nearby.scenes) == NEARBY_SCENES else 0]
-        if journey := _plan_for_a_distant_rule(scene, belief, effects, distant, worth.max()):
+        worth = forecast.weight_on_the_way / nearby.moves
+        distant = forecast.silent[: DISTANT_RULES if len(nearby.scenes) == NEARBY_SCENES else 0]
+        if journey := _plan_for_a_distant_rule(scene, posterior, effects, distant, worth.max()):
             return journey
     chosen = int(worth.argmax())
-    out_of_ideas = belief.is_worn_out(to_scene(nearby.scenes[chosen]))
-    return (out_of_ideas and _plan_for_novelty(scene, belief, effects)) or nearby.way_to(chosen)[:1]
+    out_of_ideas = posterior.is_worn_out(to_scene(nearby.scenes[chosen]))
+    return (out_of_ideas and _plan_for_novelty(scene, posterior, effects)) or nearby.way_to(chosen)[
+        :1
+    ]
 
 
-def _plan_for_novelty(scene: Scene, belief: RulePosterior, effects: Effects) -> list[int]:
+def _plan_for_novelty(scene: Scene, posterior: RulePosterior, effects: Effects) -> list[int]:
     """The way to the nearest scene not met since the last reward, or empty."""
-    nearby, met = _nearby(scene, effects, None, slots_matter=True), set(belief.dry_spell())
+    nearby, met = _nearby(scene, effects, None, slots_matter=True), set(posterior.dry_spell())
     new = (index for index, cells in enumerate(nearby.scenes) if to_scene(cells) not in met)
     return next(map(nearby.way_to, new), [])
 
 
 def _plan_for_a_distant_rule(
-    scene: Scene, belief: RulePosterior, effects: Effects, rules: np.ndarray, to_beat: float
+    scene: Scene, posterior: RulePosterior, effects: Effects, rules: np.ndarray, to_beat: float
 ) -> list[int]:
     """On a large table: a long way to a rule whose weight a move is above `to_beat`, or empty."""
     cells = _imagined(scene, effects.height_limit)
     for rule in rules:
-        if belief.weight(rule) > to_beat:
-            condition = belief.condition(rule)
+        if posterior.weight(rule) > to_beat:
+            condition = posterior.condition(rule)
             plan = plan_to_meet(condition, cells, GLIMPSE_EFFORT, effects.possible()).slots
-            if plan and belief.weight(rule) / len(plan) > to_beat:
+            if plan and posterior.weight(rule) / len(plan) > to_beat:
                 return plan
     return []
 
 
 def rivals_that_matter(
-    scene: Scene, belief: RulePosterior, effects: Effects, bits: float
+    scene: Scene, posterior: RulePosterior, effects: Effects, bits: float
 ) -> list[int]:
     """The rules within so many bits of the best that an experiment could tell from it."""
-    best, *rivals = belief.best_rules(bits)
-    scenes = _nearby(scene, effects, belief.condition(best)).scenes
-    met = [moves_left(belief.condition(rule), scenes)[0] == 0 for rule in (best, *rivals)]
+    best, *rivals = posterior.best_rules(bits)
+    scenes = _nearby(scene, effects, posterior.condition(best)).scenes
+    met = [moves_left(posterior.condition(rule), scenes)[0] == 0 for rule in (best, *rivals)]
     return [rule for rule, where in zip(rivals, met[1:], strict=True) if np.any(where != met[0])]
 
 

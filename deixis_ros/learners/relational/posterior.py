@@ -1,6 +1,6 @@
 """What earns reward: the scenes that were met, and how well each rule accounts for them.
 
-A rule's cost is its length plus a fine for each scene that it gets wrong, all in bits, so the
+A rule's cost is its length plus a penalty for each scene that it gets wrong, all in bits, so the
 cheapest rule is the likeliest, and one misread scene cannot kill it. A rule may also be supposed
 to have come into force just now, at a steep price: that is how a changed goal is noticed.
 """
@@ -21,12 +21,12 @@ from deixis_ros.world.cells import to_cells
 from deixis_ros.world.patterns import holds, pack
 from deixis_ros.world.scene import Scene
 
-BROKEN_PROMISE_BITS = 8.0
-MISSED_REWARD_BITS = 11.0
+FALSE_POSITIVE_BITS = 8.0
+FALSE_NEGATIVE_BITS = 11.0
 NEW_GOAL_BITS = 24.0
 
 MAX_MEMORIES = 2000
-MAX_POLLED_RULES = 20_000
+MAX_FORECAST_RULES = 20_000
 RECENT_REWARDS = 10
 ERRORS_TO_PUZZLE = 3
 VISITS_TO_WEAR_OUT = 2
@@ -37,10 +37,10 @@ class Memory(NamedTuple):
     rewarded: bool
 
 
-class Poll(NamedTuple):
-    votes: np.ndarray  # for each scene, the weight of the rules that would reward it
-    votes_on_the_way: np.ndarray  # and of those that would reward it or a scene on the way to it
-    turnout: float  # the weight of the rules that would reward any of them
+class Forecast(NamedTuple):
+    reward_weight: np.ndarray  # for each scene, the weight of the rules that would reward it
+    weight_on_the_way: np.ndarray  # and of those that would reward it or a scene on the way to it
+    total_weight: float  # the weight of the rules that would reward any of them
     silent: np.ndarray  # the other rules, likeliest first
 
 
@@ -53,7 +53,9 @@ class RulePosterior:
 
     def learn(self, memory: Memory) -> None:
         truth = truth_of_claims(self.language.packed, _cells(memory.scene)[np.newaxis])
-        _fine(self.costs, self.language.rules, self.language.bits, truth[:, 0], memory.rewarded)
+        update_posterior(
+            self.costs, self.language.rules, self.language.bits, truth[:, 0], memory.rewarded
+        )
         if memory.rewarded:
             self._has_paid |= truth[self.language.rules, 0].all(axis=1)
         self.memories.append(memory)
@@ -105,11 +107,13 @@ class RulePosterior:
         always_paid = paid - unpaid
         return [latest.get(scene, _in_order(scene) in always_paid) for scene in scenes]
 
-    def poll(self, scenes: np.ndarray, parents: np.ndarray, cubes: list[str]) -> Poll:
+    def forecast(self, scenes: np.ndarray, parents: np.ndarray, cubes: list[str]) -> Forecast:
         """Ask the likeliest rules about scenes that are each reached from a parent, or -1."""
         rules = rules_within_reach(tuple(cubes))
-        if len(rules) > MAX_POLLED_RULES:
-            rules = rules[np.argpartition(self.costs[rules], MAX_POLLED_RULES)[:MAX_POLLED_RULES]]
+        if len(rules) > MAX_FORECAST_RULES:
+            rules = rules[
+                np.argpartition(self.costs[rules], MAX_FORECAST_RULES)[:MAX_FORECAST_RULES]
+            ]
         claims = self.language.rules[rules]
         used = np.unique(claims[claims != ALWAYS] // 2)
         renumbered = np.where(
@@ -117,10 +121,12 @@ class RulePosterior:
         )
         weights = self.weight(rules)
         truth = truth_of_claims(self.language.packed[used], scenes)
-        (votes, on_the_way), voted = _vote(renumbered, weights, truth, parents)
-        silent = rules[~voted]
+        (reward_weight, on_the_way), holds_somewhere = _sum_weights(
+            renumbered, weights, truth, parents
+        )
+        silent = rules[~holds_somewhere]
         silent = silent[np.lexsort((silent, self.costs[silent]))]
-        return Poll(votes, on_the_way, weights[voted].sum(), silent)
+        return Forecast(reward_weight, on_the_way, weights[holds_somewhere].sum(), silent)
 
     def weight(self, rules: np.ndarray | int) -> np.ndarray:
         """The odds against the cheapest rule."""
@@ -136,36 +142,38 @@ def _cells(scene: Scene) -> np.ndarray:
 
 
 @compiled
-def _fine(
+def update_posterior(
     costs: np.ndarray, rules: np.ndarray, bits: np.ndarray, truth: np.ndarray, rewarded: bool
 ) -> None:
     """One step of the Viterbi algorithm, over which rule is in force."""
-    fine, least = MISSED_REWARD_BITS if rewarded else BROKEN_PROMISE_BITS, np.inf
+    penalty, least = FALSE_NEGATIVE_BITS if rewarded else FALSE_POSITIVE_BITS, np.inf
     for rule in range(len(rules)):
-        promised = truth[rules[rule, 0]] & truth[rules[rule, 1]] & truth[rules[rule, 2]]
-        costs[rule] = min(costs[rule], NEW_GOAL_BITS + bits[rule]) + fine * (promised != rewarded)
+        predicted = truth[rules[rule, 0]] & truth[rules[rule, 1]] & truth[rules[rule, 2]]
+        costs[rule] = min(costs[rule], NEW_GOAL_BITS + bits[rule]) + penalty * (
+            predicted != rewarded
+        )
         least = min(least, costs[rule])
     for rule in range(len(rules)):
         costs[rule] -= least
 
 
 @compiled_with_allocation
-def _vote(
+def _sum_weights(
     rules: np.ndarray, weights: np.ndarray, truth: np.ndarray, parents: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A poll's `votes` and `votes_on_the_way`, and whether each rule holds in any scene."""
+    """A forecast's two weights for each scene, and whether each rule holds in any scene."""
     scenes = len(parents)
-    votes, voted = np.zeros((2, scenes)), np.zeros(len(rules), np.bool_)
-    promised, passed = np.zeros(scenes, np.bool_), np.zeros(scenes + 1, np.bool_)
+    reward_weight, holds_somewhere = np.zeros((2, scenes)), np.zeros(len(rules), np.bool_)
+    predicted, passed = np.zeros(scenes, np.bool_), np.zeros(scenes + 1, np.bool_)
     for rule in range(len(rules)):
         first, second, third = truth[rules[rule, 0]], truth[rules[rule, 1]], truth[rules[rule, 2]]
         anywhere = False
         for scene in range(scenes):
-            promised[scene] = first[scene] & second[scene] & third[scene]
-            anywhere |= promised[scene]
-        voted[rule] = anywhere
+            predicted[scene] = first[scene] & second[scene] & third[scene]
+            anywhere |= predicted[scene]
+        holds_somewhere[rule] = anywhere
         for scene in range(scenes if anywhere else 0):
-            passed[scene] = promised[scene] | passed[parents[scene]]
-            votes[0, scene] += weights[rule] * promised[scene]
-            votes[1, scene] += weights[rule] * passed[scene]
-    return votes, voted
+            passed[scene] = predicted[scene] | passed[parents[scene]]
+            reward_weight[0, scene] += weights[rule] * predicted[scene]
+            reward_weight[1, scene] += weights[rule] * passed[scene]
+    return reward_weight, holds_somewhere

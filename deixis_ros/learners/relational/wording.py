@@ -42,16 +42,16 @@ def _say_claim(claim: Condition) -> str:
     return f"{subject} lies {'uncovered ' * uncovered}on {' that lies on '.join(bases)}"
 
 
-def say_belief(belief: RulePosterior, effects: Effects) -> list[str]:
-    count = len(belief.memories)
-    seen = f"{count:,} scene{'s' * (count != 1)}, {belief.rewards:,} of them rewarded"
-    if not belief.rewards:
+def say_belief(posterior: RulePosterior, effects: Effects) -> list[str]:
+    count = len(posterior.memories)
+    seen = f"{count:,} scene{'s' * (count != 1)}, {posterior.rewards:,} of them rewarded"
+    if not posterior.rewards:
         return [f"I do not know yet what earns reward. I remember {seen}."]
-    best = belief.best_rules()[0]
-    rivals = rivals_that_matter(belief.memories[0].scene, belief, effects, RIVAL_BITS)
-    errors = belief.errors(best, belief.memories)
-    lead = f"{PUZZLED}\nMy best guess is that " if belief.is_puzzled else ""
-    lines = [f"{lead}I am rewarded when {say_rule(belief.language.clause(best))}."]
+    best = posterior.best_rules()[0]
+    rivals = rivals_that_matter(posterior.memories[0].scene, posterior, effects, RIVAL_BITS)
+    errors = posterior.errors(best, posterior.memories)
+    lead = f"{PUZZLED}\nMy best guess is that " if posterior.is_puzzled else ""
+    lines = [f"{lead}I am rewarded when {say_rule(posterior.language.clause(best))}."]
     lines.append(
         f"I remember {seen}; this rule fits {f'all but {errors}' if errors else 'them all'}."
     )
@@ -59,8 +59,8 @@ def say_belief(belief: RulePosterior, effects: Effects) -> list[str]:
         return [*lines, "No other likely rule would make a difference with these cubes."]
     lines.append("Still uncertain: it might instead be when")
     for rival in rivals[:SHOWN_RIVALS]:
-        odds = belief.weight(best) / belief.weight(rival)
-        lines.append(f"  {say_rule(belief.language.clause(rival))} (odds of 1 to {odds:.0f})")
+        odds = posterior.weight(best) / posterior.weight(rival)
+        lines.append(f"  {say_rule(posterior.language.clause(rival))} (odds of 1 to {odds:.0f})")
     return lines
 
 
