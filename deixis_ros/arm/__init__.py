@@ -1,1 +1,1 @@
-"""From slots to servos: bus, driver, calibration, kinematics and motions."""
+"""From cube poses to joints: arm model, trajectories, motion primitives and controller."""

@@ -5,20 +5,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from deixis_ros.arm.feetech.driver import (
-    TICK_S,
-    WORKING,
+from deixis_ros.arm.controller import (
+    WARM_C,
     ArmError,
     ArmState,
-    Driver,
+    Controller,
+    Health,
     ObstructedError,
+    StoppedError,
 )
-from deixis_ros.arm.feetech.health import Health, assess
-from deixis_ros.arm.feetech.inspection import WARM_C
-from deixis_ros.arm.follower import Follower, StoppedError
-from deixis_ros.arm.manoeuvres import Manoeuvres
+from deixis_ros.arm.feetech.controller import ServoController
+from deixis_ros.arm.feetech.driver import Driver
+from deixis_ros.arm.model import GRIPPER, OutOfReachError
+from deixis_ros.arm.primitives import MotionPrimitives
 from deixis_ros.arm.settings import ArmSettings
-from deixis_ros.arm.so101.kinematics import JAW, OutOfReachError
 from deixis_ros.arm.trajectories import TrajectoryPlanner
 from deixis_ros.errors import DeixisError
 from deixis_ros.world.layout import Layout, Pose
@@ -41,7 +41,7 @@ class Arm:
 
     A verb raises `DeixisError` only for a fault that needs a person, and the arm then refuses to
     work until `connect` is called again. `lockstep` is for a simulator whose clock follows the
-    driver, never for a real arm.
+    driver, never for a real arm. Without `controller`, the arm is Feetech servos on `port`.
     """
 
     def __init__(
@@ -51,54 +51,58 @@ class Arm:
         port: str | None = None,
         lockstep: bool = False,
         on_state: Callable[[ArmState], None] | None = None,
+        controller: Controller | None = None,
     ) -> None:
         self.settings, self.layout = settings, layout
-        self.driver = Driver(settings, port or settings.port, lockstep)
-        self.driver.on_state = on_state
-        self._follower = Follower(self.driver)
-        self._hand = Manoeuvres(TrajectoryPlanner(settings, layout), self._follower)
+        if controller is None:
+            driver = Driver(settings, port or settings.port, lockstep)
+            driver.on_state, controller = on_state, ServoController(driver)
+        self.controller = controller
+        self._primitives = MotionPrimitives(TrajectoryPlanner(settings, layout), self.controller)
         self._moves = 0
         self._fault = ""
         self._ready = self._cooling = False
 
     @property
     def state(self) -> ArmState | None:
-        return self.driver.state
+        return self.controller.state
 
     @property
     def robot_seconds(self) -> float:
         """The time spent moving so far."""
-        return self.driver.ticks * TICK_S
+        return self.controller.robot_seconds
 
     @property
     def holding(self) -> bool:
-        return self._hand.holding
+        return self._primitives.holding
 
     @property
     def stopped(self) -> bool:
-        return self._follower.stopped.is_set()
+        return self.controller.stopped.is_set()
 
     @property
     def health(self) -> Health:
         pause = f"warm: resting until every servo is at {COOLED_C} C" if self._cooling else ""
-        return assess(self.driver, self._fault, "stopped until resumed" if self.stopped else pause)
+        return self.controller.health(
+            self._fault, "stopped until resumed" if self.stopped else pause
+        )
 
     def stop(self) -> None:
         """Hold still from the next tick on. A move under way waits for `resume`."""
-        self._follower.stopped.set()
+        self.controller.stopped.set()
 
     def resume(self) -> None:
-        self._follower.stopped.clear()
+        self.controller.stopped.clear()
 
     def cancel(self) -> None:
         """Give up every wait, now and later: for a resume, for the bus, for cooler servos."""
-        self.driver.cancelled.set()
+        self.controller.cancelled.set()
 
     def connect(self) -> None:
         """Open the port and check the servos. Nothing is written, so nothing moves."""
         self._fault = ""
         with suppress(StoppedError), self._working():
-            self.driver.connect()
+            self.controller.connect()
 
     def wake(self) -> None:
         """Switch on without a jump, and rise slowly to the rest pose."""
@@ -118,25 +122,25 @@ class Arm:
     ) -> MoveResult:
         """Pick or put, given the height of every stack on the mat beforehand.
 
-        `cube` is where the cube to pick was seen, on its slot or off it; its yaw is not used.
+        `cube` is where to pick or put, if not squarely on the slot; its yaw is not used.
         Without `rest` the hand stays above the slot, where it may hide the stacks, unless the
         move fails.
         """
-        began = self.driver.ticks
+        began_s = self.robot_seconds
         try:
             with self._working():
                 self._get_ready()
-                began = self.driver.ticks
-                reason = self._objection(move, heights, cube) or self._try(
+                began_s = self.robot_seconds
+                reason = self._precondition_failure(move, heights, cube) or self._execute(
                     move, heights, cube, rest
                 )
         except StoppedError as error:
             reason = str(error)
-        return MoveResult(not reason, reason, round((self.driver.ticks - began) * TICK_S, 2))
+        return MoveResult(not reason, reason, round(self.robot_seconds - began_s, 2))
 
     def park(self) -> None:
         """Fold and switch torque off, but for a grip on a cube. A stopped arm stays as it is."""
-        if self.driver.limits and not self.stopped:
+        if self.controller.enabled and not self.stopped:
             with suppress(StoppedError), self._working():
                 self._fold(keep_grip=self.holding)
 
@@ -144,15 +148,15 @@ class Arm:
         """Park with whichever servos still answer, and close the port whatever happens."""
         self.cancel()
         try:
-            if self.driver.powered and not self.stopped:
+            if self.controller.powered and not self.stopped:
                 with suppress(DeixisError):
                     with suppress(ObstructedError):
-                        self.driver.connect(with_any=True)
+                        self.controller.connect(with_any=True)
                     self._fold(keep_grip=False)
         finally:
-            self.driver.close()
+            self.controller.close()
 
-    def _objection(self, move: Move, heights: Sequence[int], cube: Pose | None) -> str:
+    def _precondition_failure(self, move: Move, heights: Sequence[int], cube: Pose | None) -> str:
         if len(heights) != self.layout.slots or not 0 <= move.slot < self.layout.slots:
             return f"the mat has {self.layout.slots} slots, numbered from 0"
         if move.verb == "pick":
@@ -163,23 +167,24 @@ class Arm:
             return "the hand is empty"
         return f"slot {move.slot} is full" if heights[move.slot] >= self.layout.height else ""
 
-    def _try(self, move: Move, heights: Sequence[int], cube: Pose | None, rest: bool) -> str:
+    def _execute(self, move: Move, heights: Sequence[int], cube: Pose | None, rest: bool) -> str:
         """Why the move failed, or nothing."""
-        # Each restart of a servo slows the run, because a slower arm draws less current.
-        share = 0.0 if self._moves < self.settings.slow_moves else 0.7**self.driver.restarts
+        share = 0.0 if self._moves < self.settings.slow_moves else self.controller.speed_limit
         speed = min(self.settings.speed, max(SLOW, share))
         self._moves += 1
         try:
             if move.verb == "pick":
                 cube = cube or self.layout.cell(move.slot, heights[move.slot] - 1)
-                done = self._hand.pick(cube, heights, speed, rest)
-                mishap = "closed on nothing at"
+                done = self._primitives.pick(cube, heights, speed, rest)
+                failure = "closed on nothing at"
             else:
-                done = self._hand.put(move.slot, heights, speed, rest)
-                mishap = "lost the cube before"
+                done = self._primitives.put(
+                    cube or self.layout.cell(move.slot, heights[move.slot]), heights, speed, rest
+                )
+                failure = "lost the cube before"
             if not done:
-                self._hand.rest(speed)
-            return "" if done else f"the jaws {mishap} slot {move.slot}"
+                self._primitives.rest(speed)
+            return "" if done else f"the jaws {failure} slot {move.slot}"
         except OutOfReachError as error:
             return str(error)
         except ObstructedError as error:
@@ -187,63 +192,63 @@ class Arm:
             return str(error)
 
     def _get_ready(self) -> None:
-        self._follower.wait_while_stopped()
+        self.controller.wait_while_stopped()
         self._read()
         try:
             self._cool_if_warm()
             if not self._ready:
                 self._start_up()
-            self._follower.heed_alarms(self.driver.read())
+            self.controller.check_alarms()
         except ObstructedError:
             self._recover()
 
     def _read(self) -> None:
         try:
-            self.driver.read()
+            self.controller.read()
         except ObstructedError:  # a servo has restarted
             self._ready = False
 
     def _start_up(self) -> None:
-        self._hand.switch_on()
-        self._hand.rest(CAREFUL)
-        self.driver.set_limits(WORKING)
+        self._primitives.enable()
+        self._primitives.rest(CAREFUL)
+        self.controller.use_full_power()
         self._ready = True
 
     def _recover(self) -> None:
-        """Give way to whatever hindered a motion, and try once to return to rest."""
+        """Give way to whatever obstructed a motion, and try once to return to rest."""
         self._ready = False
         try:
-            if self.driver.limits and self._follower.give_way():
-                self._hand.back_away(CAREFUL)
+            if self.controller.enabled and self.controller.give_way():
+                self._primitives.back_away(CAREFUL)
             self._cool_if_warm()
             self._start_up()
         except ObstructedError as error:
-            if self.driver.limits:
-                self._follower.give_way()
+            if self.controller.enabled:
+                self.controller.give_way()
             raise ArmError(f"{error}, even after backing away; see to the arm") from None
 
     def _fold(self, keep_grip: bool) -> None:
         self._ready = False
-        if self.driver.limits:
+        if self.controller.enabled:
             with suppress(ObstructedError, ArmError):  # then limp is safer than pushing on
-                self._hand.fold(SLOW)
-        self.driver.power_off(keep_grip)
+                self._primitives.fold(SLOW)
+        self.controller.disable(keep_grip)
 
     def _cool_if_warm(self) -> None:
-        heats_c = self.driver.read().temperatures_c
-        if max(heats_c) < WARM_C:
+        heats_c = self.controller.read().temperatures_c
+        if max(heats_c, default=0) < WARM_C:
             return
         self._cooling, deadline = True, time.monotonic() + COOLING_S
         try:
-            self._fold(keep_grip=self.holding and heats_c[JAW] <= COOLED_C)
-            while (hottest_c := max(self.driver.read().temperatures_c)) > COOLED_C:
-                if self.driver.cancelled.wait(0.2):
+            self._fold(keep_grip=self.holding and heats_c[GRIPPER] <= COOLED_C)
+            while (hottest_c := max(self.controller.read().temperatures_c)) > COOLED_C:
+                if self.controller.cancelled.wait(0.2):
                     raise StoppedError("the arm is resting because it is warm")
                 if time.monotonic() > deadline:
                     raise ArmError(f"a servo stays at {hottest_c} C; switch the power off")
         finally:
             self._cooling = False
-        self._follower.wait_while_stopped()
+        self.controller.wait_while_stopped()
 
     @contextmanager
     def _working(self) -> Iterator[None]:

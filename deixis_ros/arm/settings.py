@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from deixis_ros.arm.so101.kinematics import JAW, JOINTS, LOWER_RAD, Vector
+from deixis_ros.arm.model import Vector
+from deixis_ros.arm.so101.kinematics import JAW, JOINTS, LOWER_RAD, SO101
 from deixis_ros.files import Settings
 
 TICKS_PER_TURN = 4096
@@ -78,6 +79,10 @@ class ArmSettings(Settings):
     @property
     def base_m(self) -> Vector:
         return np.array(self.base_mm) / 1000
+
+    @property
+    def model(self) -> SO101:
+        return SO101(*Encoders(self).ranges_rad)
 
 
 class Encoders:

@@ -1,4 +1,4 @@
-"""Paths that keep clear of the stacks. A path is one row of joint angles a tick, at full speed."""
+"""Trajectories that keep clear of the stacks: one row of joint angles a tick, at full speed."""
 
 import math
 from collections.abc import Sequence
@@ -7,20 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deixis_ros.arm.feetech.driver import TICK_S
-from deixis_ros.arm.settings import TICK_RAD, ArmSettings, Encoders
-from deixis_ros.arm.so101.kinematics import (
-    JAW,
-    JOINTS,
-    OutOfReachError,
-    Vector,
-    forward_kinematics,
-    inverse_kinematics,
-    jaw_angle,
-)
+from deixis_ros.arm.controller import TICK_S
+from deixis_ros.arm.model import GRIPPER, ArmModel, OutOfReachError, Vector
+from deixis_ros.arm.settings import ArmSettings
 from deixis_ros.world.layout import Layout, Pose
 
-MAX_SPEEDS_RAD_S = np.array([2.0, 2.8, 2.8, 2.8, 2.8, 3.0])
 SMOOTHING_TICKS = 7  # a moving average: full speed is reached in 0.14 s, and corners are rounded
 TRAVEL_M_S = 0.6
 LANDING_M_S = 0.12  # for the last millimetres above a stack
@@ -29,9 +20,11 @@ CLEARANCE_M = 0.018  # under a cube that passes over a stack
 LANDING_M = 0.006
 RELEASE_M = 0.0015  # a cube is let go this far above its stack
 PAD_CLEARANCE_M = 0.006  # beside each open pad
-SQUEEZE_RAD = 0.2  # how far past the cube the jaw is sent
+SQUEEZE_M = 0.0152  # how far past the cube the jaw is sent
+TOUCHING_M = 0.00228  # the slack that is left when the fixed pad has slid in
+JAW_STOP_M = 0.00456  # the jaw is never sent nearer to its end stop
+LIMIT_SLACK_RAD = 0.0016  # an encoder's resolution
 WORKSPACE_RADIUS_M, WORKSPACE_BEARING_RAD = (0.15, 0.35), 1.15
-PARKED_M = (0.165, 0.0, 0.022)  # folded, inside the row of slots, with little way to sink
 SAMPLES = np.linspace(0, 1, 13)[1:, None]
 
 
@@ -54,16 +47,22 @@ def within_workspace(pose: Pose) -> bool:
 class TrajectoryPlanner:
     def __init__(self, settings: ArmSettings, layout: Layout) -> None:
         self.layout = layout
-        self.open_rad = jaw_angle(layout.cube_m + 2 * PAD_CLEARANCE_M + 0.002)
-        self.holding_rad = jaw_angle(layout.cube_m)
+        self.model: ArmModel = settings.model
+        self.open_rad = self.jaw_at(2 * PAD_CLEARANCE_M + 0.002)
         self._base_m = settings.base_m
-        self._bearings = [layout.cell(slot, 0).yaw for slot in range(layout.slots)]
-        self._lowest, self._highest = Encoders(settings).ranges_rad
-        self.squeeze_rad = max(self.holding_rad - SQUEEZE_RAD, self._lowest[JAW] + 0.06)
+        cells = [layout.cell(slot, 0) for slot in range(layout.slots)]
+        self._bearings = [math.atan2(cell.y, cell.x) for cell in cells]
+        off_the_stop_rad = self.model.lower_rad[GRIPPER] + self.jaw_at(JAW_STOP_M) - self.jaw_at(0)
+        self.squeeze_rad = max(self.jaw_at(-SQUEEZE_M), off_the_stop_rad)
+
+    def jaw_at(self, slack_m: float) -> float:
+        """The gripper's position at which its pads are this much further apart than a cube."""
+        return self.model.jaw_angle(self.layout.cube_m + slack_m)
 
     def holds(self, jaw_rad: float) -> bool:
         """Whether a squeezing jaw that stands at this angle has a cube in it."""
-        return (self.squeeze_rad + self.holding_rad) / 2 < jaw_rad < self.open_rad - 0.03
+        widest_rad = self.jaw_at(2 * PAD_CLEARANCE_M + 0.002 - TOUCHING_M)
+        return (self.squeeze_rad + self.jaw_at(0)) / 2 < jaw_rad < widest_rad
 
     def at(self, pose: Pose, jaw_rad: float) -> Waypoint:
         if not within_workspace(pose):
@@ -72,8 +71,8 @@ class TrajectoryPlanner:
         return Waypoint(math.atan2(pose.y, pose.x), math.hypot(pose.x, pose.y), pose.z, jaw_rad)
 
     def where(self, joints_rad: Vector) -> Waypoint:
-        x, y, z = forward_kinematics(joints_rad, self.layout.cube_m) + self._base_m
-        return Waypoint(math.atan2(y, x), math.hypot(x, y), z, joints_rad[JAW])
+        x, y, z = self.model.forward_kinematics(joints_rad, self.layout.cube_m) + self._base_m
+        return Waypoint(math.atan2(y, x), math.hypot(x, y), z, joints_rad[GRIPPER])
 
     def pick(
         self, start_rad: Vector, cube: Pose, heights: Sequence[int], rest: bool
@@ -83,19 +82,21 @@ class TrajectoryPlanner:
         level_m = (cube.z // side_m + 0.5) * side_m  # known better than a camera sees it
         grasp = self.at(cube._replace(z=level_m), self.squeeze_rad)
         beside = self._beside(grasp)
-        touching = grasp._replace(jaw_rad=self.holding_rad + 0.03, speed_m_s=SLIDING_M_S)
+        touching = grasp._replace(jaw_rad=self.jaw_at(TOUCHING_M), speed_m_s=SLIDING_M_S)
         down = self._down_to(self.where(start_rad), beside, heights)
         return down, self.through(beside, touching, grasp), self.up_from(grasp, heights, rest)
 
     def put(
-        self, start_rad: Vector, slot: int, heights: Sequence[int], rest: bool
+        self, start_rad: Vector, cell: Pose, heights: Sequence[int], rest: bool
     ) -> tuple[Vector, Vector, Vector]:
-        """Down, let go and up."""
-        cell = self.layout.cell(slot, heights[slot])
+        """Down, release and up."""
         release = self.at(cell._replace(z=cell.z + RELEASE_M), self.squeeze_rad)
         beside = self._beside(release)
         loose = release._replace(jaw_rad=self.open_rad)
-        after = [height + (index == slot) for index, height in enumerate(heights)]
+        after = [
+            height + (math.dist(cell[:2], self.layout.cell(slot, 0)[:2]) < self.layout.cube_m)
+            for slot, height in enumerate(heights)
+        ]
         down = self._down_to(self.where(start_rad), release, heights)
         return (
             down,
@@ -112,7 +113,7 @@ class TrajectoryPlanner:
 
     def _beside(self, grasp: Waypoint) -> Waypoint:
         """With the jaws open evenly round a cube: the fixed pad does not move by itself."""
-        bearing = grasp.bearing_rad - PAD_CLEARANCE_M / grasp.radius_m
+        bearing = grasp.bearing_rad + self.model.fixed_pad * PAD_CLEARANCE_M / grasp.radius_m
         return grasp._replace(bearing_rad=bearing, jaw_rad=self.open_rad)
 
     def _over(self, start: Waypoint, end: Waypoint, heights: Sequence[int]) -> list[Waypoint]:
@@ -138,20 +139,25 @@ class TrajectoryPlanner:
         )
 
     def through(self, *waypoints: Waypoint) -> Vector:
-        """The path along straight lines in bearing, radius and height."""
+        """The trajectory along straight lines in bearing, radius and height."""
         legs = [np.array([waypoints[0]])]
         for start, end in pairwise(waypoints):
             legs.append(start + SAMPLES * np.subtract(end, start))
             legs[-1][:, -1] = end.speed_m_s
         bearing, radius, z, jaw, speed = np.concatenate(legs).T
         points = np.stack([radius * np.cos(bearing), radius * np.sin(bearing), z], axis=-1)
-        joints = inverse_kinematics(points - self._base_m, self.layout.cube_m, jaw)
+        joints = self.model.inverse_kinematics(points - self._base_m, self.layout.cube_m, jaw)
         self._check_ranges(joints)
-        return timed(joints, np.linalg.norm(np.diff(points, axis=0), axis=1) / speed[1:])
+        return self.timed(joints, np.linalg.norm(np.diff(points, axis=0), axis=1) / speed[1:])
+
+    def timed(self, corners_rad: Vector, at_least_s: Vector | float = 0.0) -> Vector:
+        return time_parameterize(corners_rad, self.model.max_speeds_rad_s, at_least_s)
 
     def parked(self, jaw_rad: float) -> Vector:
-        folded = inverse_kinematics(PARKED_M, self.layout.cube_m, jaw_rad)
-        return folded.clip(self._lowest + 0.03, self._highest - 0.03)
+        model = self.model
+        folded = model.inverse_kinematics(model.parked_m, self.layout.cube_m, jaw_rad)
+        inside = folded.clip(model.lower_rad + 0.03, model.upper_rad - 0.03)
+        return np.append(inside[:GRIPPER], jaw_rad)
 
     def check_reach(self) -> None:
         """Plan a pick and a put at the bottom and the top of every slot."""
@@ -160,22 +166,26 @@ class TrajectoryPlanner:
             heights = [self.layout.height] * self.layout.slots
             self.pick(rest, self.layout.cell(slot, level), heights, rest=True)
             heights[slot] = level
-            self.put(rest, slot, heights, rest=True)
+            self.put(rest, self.layout.cell(slot, level), heights, rest=True)
 
     def _check_ranges(self, joints: Vector) -> None:
-        outside = (joints < self._lowest - TICK_RAD) | (joints > self._highest + TICK_RAD)
+        lower, upper = self.model.lower_rad, self.model.upper_rad
+        outside = (joints < lower - LIMIT_SLACK_RAD) | (joints > upper + LIMIT_SLACK_RAD)
         if outside.any():
             row, joint = np.argwhere(outside)[0]
-            low, high = np.degrees([self._lowest[joint], self._highest[joint]])
+            low, high = np.degrees([lower[joint], upper[joint]])
             raise OutOfReachError(
-                f"{JOINTS[joint]} would have to turn to {math.degrees(joints[row, joint]):.0f} "
-                f"degrees, past its calibrated range of {low:.0f} to {high:.0f}"
+                f"{self.model.joints[joint]} would have to turn to "
+                f"{math.degrees(joints[row, joint]):.0f} degrees, past its calibrated range of "
+                f"{low:.0f} to {high:.0f}"
             )
 
 
-def timed(corners_rad: Vector, at_least_s: Vector | float = 0.0) -> Vector:
-    """The path along straight lines in joint space, within every joint's speed limit."""
-    slowest_s = (np.abs(np.diff(corners_rad, axis=0)) / MAX_SPEEDS_RAD_S).max(axis=1, initial=0.0)
+def time_parameterize(
+    corners_rad: Vector, max_speeds_rad_s: Vector, at_least_s: Vector | float = 0.0
+) -> Vector:
+    """The trajectory along straight lines in joint space, within every joint's speed limit."""
+    slowest_s = (np.abs(np.diff(corners_rad, axis=0)) / max_speeds_rad_s).max(axis=1, initial=0.0)
     times = np.concatenate([[0.0], np.cumsum(np.maximum(slowest_s, at_least_s))])
     ticks = np.arange(1 - SMOOTHING_TICKS, math.ceil(times[-1] / TICK_S) + SMOOTHING_TICKS)
     window = np.full(SMOOTHING_TICKS, 1 / SMOOTHING_TICKS)

@@ -8,12 +8,14 @@ from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from deixis_ros.arm.controller import WARM_C
 from deixis_ros.arm.feetech import inspection
 from deixis_ros.arm.feetech import protocol as reg
 from deixis_ros.arm.feetech.bus import Bus
-from deixis_ros.arm.follower import GIVE_WAY, describe
+from deixis_ros.arm.feetech.controller import GIVE_WAY
+from deixis_ros.arm.feetech.health import describe
+from deixis_ros.arm.model import OutOfReachError
 from deixis_ros.arm.settings import ArmSettings
-from deixis_ros.arm.so101.kinematics import OutOfReachError
 from deixis_ros.arm.trajectories import TrajectoryPlanner
 from deixis_ros.calibration.camera import Picture, view_fault
 from deixis_ros.errors import DeixisError
@@ -83,7 +85,7 @@ def _check_servos(arm: ArmSettings) -> Iterator[Check]:
             faults.append(f"it reports {describe(alarms)}; switch the power off for a while")
         if faults:
             yield Check(name, "fail", f"{'; '.join(faults)} ({servo})")
-        elif servo.get(reg.TEMPERATURE) >= inspection.WARM_C:
+        elif servo.get(reg.TEMPERATURE) >= WARM_C:
             yield Check(name, "warn", f"it is warm, so a run would rest first ({servo})")
         else:
             yield Check(name, "ok", f"{servo}, calibrated as in the file")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
+from deixis_ros.arm.feetech.controller import ServoController
 from deixis_ros.arm.feetech.driver import Driver
-from deixis_ros.arm.follower import Follower
 from deixis_ros.arm.settings import MAX_BASE_MM, ArmSettings, Encoders
 from deixis_ros.arm.so101.kinematics import (
     JOINTS,
@@ -18,7 +18,7 @@ from deixis_ros.arm.so101.kinematics import (
     forward_kinematics,
     jaw_angle,
 )
-from deixis_ros.arm.trajectories import timed
+from deixis_ros.arm.trajectories import time_parameterize
 from deixis_ros.calibration.person import Person
 from deixis_ros.calibration.servos import MIDDLE_POSE, MOTIONS
 from deixis_ros.errors import DeixisError
@@ -72,24 +72,24 @@ PINCHES = (
 def find_signs(driver: Driver, person: Person) -> dict[str, int]:
     """Turn each joint a little, slowly, and ask which way it went."""
     person.ask("middle", f"{MIDDLE_POSE} Keep hold of it: it will stiffen.")
-    follower, signs = Follower(driver), {}
-    start = driver.power_on()
-    follower.start_at(start)
+    controller, signs = ServoController(driver), {}
+    controller.enable()
+    start, speeds = controller.goal, driver.settings.model.max_speeds_rad_s
     try:
-        follower.follow(start[None], TRIAL_SPEED)
+        controller.follow(start[None], TRIAL_SPEED)
         person.ask("let_go", "Let go and stand clear. Each joint will turn a little, slowly.")
         for index, name in enumerate(JOINTS):
             upward = bool(start[index] < driver.encoders.ranges_rad[:, index].mean())
             turned = start.copy()
             turned[index] += TRIAL_RAD if upward else -TRIAL_RAD
-            follower.follow(timed(np.array([start, turned])), TRIAL_SPEED)
+            controller.follow(time_parameterize(np.array([start, turned]), speeds), TRIAL_SPEED)
             question = f"Did that turn {MOTIONS[name][upward]}?"
             agreed = person.ask("direction", question, joint=name, positive=upward)
             signs[name] = driver.settings.joints[name].sign * (1 if agreed else -1)
-            follower.follow(timed(np.array([turned, start])), TRIAL_SPEED)
+            controller.follow(time_parameterize(np.array([turned, start]), speeds), TRIAL_SPEED)
     except DeixisError:
         if driver.limits:
-            follower.give_way()
+            controller.give_way()
         raise
     return signs
 

@@ -14,13 +14,13 @@ from deixis_ros.arm.so101.kinematics import (
     JAW,
     JOINTS,
     LOWER_RAD,
+    PARKED_M,
     ROLL,
     UPPER_RAD,
     Vector,
     inverse_kinematics,
     jaw_angle,
 )
-from deixis_ros.arm.trajectories import PARKED_M
 from deixis_ros.sim.virtual_rig import VirtualRig
 from deixis_ros.world.scene import COLOURS, Scene
 

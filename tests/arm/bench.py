@@ -38,6 +38,7 @@ class Bench:
     def drive_by(self, settings):
         rig = self.rig
         self.arm = Arm(settings, rig.profile.layout, rig.port, rig.lockstep, self._on_state)
+        self.driver = self.arm.controller.driver
 
     def start(self):
         self.arm.connect()
@@ -51,7 +52,7 @@ class Bench:
 
     def in_ticks(self, ticks, action):
         """Do something on the driver's thread, once it has sent so many more goals."""
-        self._cues[self.arm.driver.ticks + ticks] = action
+        self._cues[self.driver.ticks + ticks] = action
 
     def inject(self, fault):
         self.faults.enter_context(injected(self.rig, fault))
@@ -66,7 +67,7 @@ class Bench:
 
     def _on_state(self, state):
         self.states.append(state)
-        for due in [due for due in self._cues if due <= self.arm.driver.ticks]:
+        for due in [due for due in self._cues if due <= self.driver.ticks]:
             self._cues.pop(due)()
 
     def _overhear(self, data):
@@ -83,7 +84,7 @@ def bench_of(profile=None, scene=SCENE, seed=0, lockstep=True):
         try:
             yield bench
         finally:
-            bench.arm.driver.close()
+            bench.driver.close()
             bench.faults.close()
 
 

@@ -3,12 +3,11 @@
 import numpy as np
 import pytest
 
+from deixis_ros.arm.controller import ArmError
 from deixis_ros.arm.feetech import driver as driver_module
 from deixis_ros.arm.feetech import protocol as reg
 from deixis_ros.arm.feetech.bus import BusError
-from deixis_ros.arm.feetech.driver import ArmError
-from deixis_ros.arm.so101.kinematics import JAW, UPPER_RAD
-from deixis_ros.arm.trajectories import PARKED_M
+from deixis_ros.arm.so101.kinematics import JAW, PARKED_M, UPPER_RAD
 from tests.arm.bench import SCENE, bench_of, once, profile_with, random_moves
 
 
@@ -70,7 +69,7 @@ def test_an_obstacle_is_noticed_long_before_the_servos_overload(name):
                 sum(touch[9] for touch in client.getContactPoints(bench.table.arm, beam))
             )
 
-        bench.arm.driver.on_state = feel
+        bench.driver.on_state = feel
         assert "has met an obstacle" in bench.move("pick", 4).reason
         assert 0 < sum(force > 3 for force in forces_n) * driver_module.TICK_S < 1.0
         assert is_at(bench, bench.table.layout.shown)
@@ -85,7 +84,7 @@ def test_a_warm_arm_rests_folded_and_then_goes_on(bench):
         resting.append((is_at(bench, PARKED_M), arm.health.message))
         bench.faults.close()
 
-    with once(lambda: not arm.driver.powered, cool):
+    with once(lambda: not bench.driver.powered, cool):
         assert bench.move("pick", 1).ok
     assert resting == [(True, "warm: resting until every servo is at 48 C")]
 
@@ -155,7 +154,7 @@ def test_missing_servos_are_named_and_silence_is_told_from_garble(bench, fault, 
 def test_old_firmware_is_reported_and_read_singly(bench):
     bench.inject("old-firmware")
     assert bench.start().move("pick", 1).ok
-    assert bench.arm.driver.bus.reads_singly
+    assert bench.driver.bus.reads_singly
     assert bench.arm.health.level == "warn"
     assert "elbow_flex 3.9" in bench.arm.health.message
 
@@ -186,7 +185,7 @@ def test_a_reading_that_wraps_in_mid_move_ends_it(bench):
 
 
 def test_goals_are_clamped_and_none_follows_torque_off(bench):
-    driver = bench.start().arm.driver
+    driver = bench.start().driver
     driver.step(UPPER_RAD + 1)
     assert all(s.get(reg.GOAL_POSITION) == s.get(reg.MAX_POSITION) for s in bench.servos[:4])
     driver.power_off()
@@ -213,7 +212,7 @@ def test_with_one_servo_dead_the_rest_still_park_and_the_port_is_closed(bench):
     assert is_at(bench, PARKED_M)
     assert bench.torques() == [0, 0, 0, 0, 1, 0]
     bench.faults.close()
-    bench.arm.driver.connect()
+    bench.driver.connect()
 
 
 def test_another_arm_on_the_same_port_is_not_driven(bench):

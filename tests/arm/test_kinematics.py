@@ -61,19 +61,3 @@ def test_the_closed_form_agrees_with_the_urdf():
             < 0.0005
         )
     table.close()
-
-
-@pytest.mark.parametrize("cube_mm", [20, 25, 30, 32])
-def test_every_cell_is_reached_exactly(cube_mm):
-    layout = Layout(cube_mm=cube_mm)
-    cells = [layout.cell(s, n)[:3] for s in range(layout.slots) for n in range(layout.height + 2)]
-    joints = kinematics.inverse_kinematics(cells, layout.cube_m)
-    np.testing.assert_allclose(
-        kinematics.forward_kinematics(joints, layout.cube_m), cells, atol=1e-9
-    )
-
-
-@pytest.mark.parametrize("point", [(0.5, 0, 0.1), (0.24, 0, 0.3), (0, 0, 0), (np.nan, 0, 0)])
-def test_a_point_out_of_reach_is_named(point):
-    with pytest.raises(kinematics.OutOfReachError, match="out of the arm's reach"):
-        kinematics.inverse_kinematics(point, 0.025)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from deixis_ros.arm.feetech.driver import TICK_S
-from deixis_ros.arm.shapes import arm_boxes
-from deixis_ros.arm.trajectories import MAX_SPEEDS_RAD_S, TrajectoryPlanner
+from deixis_ros.arm.controller import TICK_S
+from deixis_ros.arm.trajectories import TrajectoryPlanner
+from deixis_ros.arm.urdf import arm_boxes
 from deixis_ros.sim import meddling
 from deixis_ros.sim.camera.solids import solids_of
 from deixis_ros.sim.profile import load_profile
@@ -62,7 +62,7 @@ def test_paths_keep_within_the_speed_and_acceleration_limits():
         for heights in ([1] * 6, [5, 1, 5, 1, 5, 5]):
             paths = planner.pick(rest, layout.cell(slot, heights[slot] - 1), heights, rest=True)
             speeds = np.diff(np.concatenate(paths), axis=0) / TICK_S
-            assert (np.abs(speeds) <= MAX_SPEEDS_RAD_S + 1e-9).all()
+            assert (np.abs(speeds) <= planner.model.max_speeds_rad_s + 1e-9).all()
             assert np.abs(np.diff(speeds, axis=0)).max() / TICK_S < 39  # the servos' own limit
 
 
@@ -133,5 +133,5 @@ def test_the_drawn_arm_is_the_simulated_one():
         joints = np.array([0.4, -0.3, 0.5, 0.9, 1.0, 0.6])
         bench.table.pose_arm(joints)
         simulated = np.array([solid.centre_m for solid in solids_of(bench.table.client)])
-    for box in arm_boxes(joints, (0, 0, 0)):
+    for box in arm_boxes(bench.arm.settings, joints):
         assert np.linalg.norm(simulated - box.position, axis=1).min() < 1e-5

@@ -56,7 +56,7 @@ def test_a_run_begins_slowly():
 @pytest.mark.parametrize("after_ticks", [12, 25, 45, 65])
 def test_stop_holds_within_100_ms_until_resumed_and_the_move_goes_on(after_ticks):
     with bench_of(profile_with("worn")) as bench:
-        arm, driver, seen = bench.start().arm, bench.arm.driver, {}
+        arm, driver, seen = bench.start().arm, bench.driver, {}
 
         def stop():
             seen.update(ticks=driver.ticks, states=len(bench.states))

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from deixis_ros.arm.shapes import arm_boxes
+from deixis_ros.arm.urdf import arm_boxes, link_transforms
 from deixis_ros.cli.commands import sim
 from deixis_ros.errors import DeixisError, InputError
 from deixis_ros.messages.codec import DEFINITIONS
-from deixis_ros.messages.standard import TF
-from deixis_ros.nodes.runtime.transforms import link_transforms
+from deixis_ros.messages.standard import TF, Transform
+from deixis_ros.sim.profile import load_profile
 from tests.nodes.harness import environment, needs_ros
 
 
@@ -77,8 +77,9 @@ def test_a_domain_that_is_shared_with_others_is_never_swapped(prepare):
 
 
 def test_the_tf_tree_turns_the_jaw_as_the_markers_draw_it():
-    joints, base = [0.3, -0.4, 0.5, 1.2, 0.6, 0.2], [0.01, 0.0, 0.0]
-    message = DEFINITIONS.deserialize_cdr(TF.encode(link_transforms(joints, base)), TF.ros_type)
+    joints, arm = [0.3, -0.4, 0.5, 1.2, 0.6, 0.2], load_profile("ideal").arm
+    tree = [Transform(*each) for each in link_transforms(arm, joints)]
+    message = DEFINITIONS.deserialize_cdr(TF.encode(tree), TF.ros_type)
     places = {"mat": (np.zeros(3), Rotation.identity())}
     for each in message.transforms:
         (origin, turn), shift, twist = (
@@ -90,7 +91,7 @@ def test_the_tf_tree_turns_the_jaw_as_the_markers_draw_it():
             origin + turn.apply([shift.x, shift.y, shift.z]),
             turn * Rotation.from_quat([twist.x, twist.y, twist.z, twist.w]),
         )
-    jaw = arm_boxes(joints, base)[-1]
+    jaw = arm_boxes(arm, joints)[-1]
     assert (
         places["jaw_link"][1].inv() * Rotation.from_quat(jaw.quaternion_xyzw)
     ).magnitude() < 1e-9

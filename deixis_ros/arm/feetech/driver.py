@@ -8,15 +8,14 @@ from typing import NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
+from deixis_ros.arm.controller import TICK_S, ArmError, ArmState, ObstructedError
 from deixis_ros.arm.feetech import inspection
 from deixis_ros.arm.feetech import protocol as reg
 from deixis_ros.arm.feetech.bus import TIMEOUT_S, Bus, BusError, Traffic
 from deixis_ros.arm.feetech.protocol import PhaseBit, Register
 from deixis_ros.arm.settings import TICK_RAD, ArmSettings, Encoders
 from deixis_ros.arm.so101.kinematics import JAW, JOINTS, Vector
-from deixis_ros.errors import DeixisError
 
-TICK_S = 0.02
 LOCKSTEP_TIMEOUT_S = 0.25  # the simulator may be busy; a timeout there changes no result
 OUTAGE_S = 300.0
 MAX_JUMP_TICKS = 1024  # between two readings of a moving arm
@@ -37,26 +36,6 @@ GENTLE = ServoLimits(speed_rad_s=0.8, acceleration=40, drive=600, jaw_drive=240)
 WORKING = ServoLimits(speed_rad_s=3.6, acceleration=254, drive=950, jaw_drive=240)
 
 ResultT = TypeVar("ResultT")
-
-
-class ArmState(NamedTuple):
-    """One reading of the arm, in the order of `JOINTS`."""
-
-    robot_seconds: float
-    joints_rad: Vector
-    speeds_rad_s: Vector
-    loads: Vector  # shares of full drive, signed like the angles
-    volts: float  # the lowest
-    temperatures_c: tuple[int, ...]
-    alarms: tuple[int, ...]
-
-
-class ArmError(DeixisError):
-    """The arm cannot go on until a person has seen to it."""
-
-
-class ObstructedError(DeixisError):
-    """A motion had to be given up, but the arm may be able to back away."""
 
 
 class Driver:

@@ -1,21 +1,18 @@
 """The arm's condition in words and figures, for diagnostics."""
 
-from typing import Literal, NamedTuple
-
+from deixis_ros.arm.controller import Health
 from deixis_ros.arm.feetech import inspection
 from deixis_ros.arm.feetech.driver import Driver
-from deixis_ros.arm.follower import describe
+from deixis_ros.arm.feetech.protocol import Alarm
 from deixis_ros.arm.so101.kinematics import JOINTS
 
 
-class Health(NamedTuple):
-    level: Literal["ok", "warn", "error"]
-    message: str
-    values: dict[str, str]
+def describe(alarms: int) -> str:
+    names = (str(alarm.name) for alarm in Alarm if alarms & alarm)
+    return " and ".join(name.lower().replace("_", " ") for name in names)
 
 
 def assess(driver: Driver, fault: str, pause: str) -> Health:
-    """`fault` is what has ended the arm's work and `pause` what delays it, if anything."""
     values = {
         "torque": "on" if driver.limits else "off",
         "readings": "stale" if driver.outage else "fresh",

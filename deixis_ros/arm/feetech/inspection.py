@@ -8,7 +8,6 @@ from deixis_ros.arm.feetech.bus import Bus
 from deixis_ros.arm.feetech.protocol import Alarm, PhaseBit, Register
 from deixis_ros.arm.settings import TICKS_PER_TURN, JointCalibration
 
-WARM_C = 55  # the servos cut out at 70
 BEYOND_RANGE_TICKS = 60  # a limp joint may lean this much harder on its stop than when calibrated
 GOOD_FIRMWARE = (3, 10)
 

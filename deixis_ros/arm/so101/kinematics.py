@@ -1,18 +1,16 @@
-"""The SO-101's geometry in closed form. Metres and radians, in the arm frame.
+"""The SO-101's arm model, with forward and inverse kinematics in closed form.
 
-The arm frame's origin is on the table under the pan axis, with x forward and z up. The hand works
-in one posture: fingers tilted outward, jaws closing along the row of slots. The tilt is about the
-closing axis, so a held cube stays level.
+The hand works with its fingers tilted outward and its jaws closing along the row of slots. The
+tilt is about the closing axis, so a held cube stays level.
 """
 
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from deixis_ros.errors import DeixisError
-
-Vector = NDArray[np.float64]
+from deixis_ros.arm.model import OutOfReachError, Vector
+from deixis_ros.paths import data_path
 
 JOINTS = ("shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper")
 ROLL, JAW = JOINTS.index("wrist_roll"), JOINTS.index("gripper")
@@ -20,6 +18,7 @@ LOWER_RAD = np.array([-1.91986, -1.74533, -1.69, -1.65806, -2.74385, -0.174533])
 UPPER_RAD = np.array([1.91986, 1.74533, 1.69, 1.65806, 2.84121, 1.74533])
 
 BASE_LINK_M = (-0.0388353, 0.0, 0.0024)  # the URDF's root
+PARKED_M = (0.165, 0.0, 0.022)  # folded, inside the row of slots, with little way to sink
 PITCH_RAD = math.radians(50)  # below level; pointing straight down, the wrist stacks only three
 SQUARE_ROLL_RAD = 0.0486795  # where the moving jaw is exactly on top
 ROLL_RAD = SQUARE_ROLL_RAD + math.pi / 2  # the moving jaw is on the arm's left
@@ -30,10 +29,6 @@ UPPER_ARM = 0.028 + 0.11257j
 FOREARM = 0.1349 + 0.0052j
 HAND_M = 0.1611  # from the wrist's axis to the middle of the pads
 FIXED_PAD_M = -0.0079  # from the roll axis, towards the moving jaw
-
-
-class OutOfReachError(DeixisError):
-    """No pose within the joints' limits puts the hand there."""
 
 
 def forward_kinematics(joints_rad: ArrayLike, cube_m: float) -> Vector:
@@ -77,3 +72,19 @@ def inverse_kinematics(
 def jaw_angle(gap_m: float) -> float:
     """The gripper's angle at which its pads are this far apart, to a millimetre."""
     return (gap_m - 0.0158) / 0.076
+
+
+class SO101:
+    """The `ArmModel`, with the limits that one arm's calibration found."""
+
+    joints: tuple[str, ...] = JOINTS
+    max_speeds_rad_s = np.array([2.0, 2.8, 2.8, 2.8, 2.8, 3.0])
+    root_m, parked_m = BASE_LINK_M, PARKED_M
+    roll_rad, fixed_pad = ROLL_RAD, -1
+    forward_kinematics = staticmethod(forward_kinematics)
+    inverse_kinematics = staticmethod(inverse_kinematics)
+    jaw_angle = staticmethod(jaw_angle)
+
+    def __init__(self, lower_rad: Vector = LOWER_RAD, upper_rad: Vector = UPPER_RAD) -> None:
+        self.lower_rad, self.upper_rad = lower_rad, upper_rad
+        self.urdf = data_path("sim", "so101.urdf")

@@ -5,8 +5,7 @@ import math
 import numpy as np
 import viser
 
-from deixis_ros.arm.shapes import arm_boxes
-from deixis_ros.arm.so101.kinematics import forward_kinematics
+from deixis_ros.arm.urdf import arm_boxes
 from deixis_ros.rig import Rig
 from deixis_ros.ui.dashboard.feed import Feed
 from deixis_ros.vision.colours import USUAL_RGB
@@ -17,7 +16,7 @@ ARRIVED_CUBES = 0.5  # how near its cell the hand must be to take or leave a cub
 
 class Stage:
     def __init__(self, server: viser.ViserServer, rig: Rig) -> None:
-        self._scene, self._layout, self._base_m = server.scene, rig.layout, rig.arm.base_m
+        self._scene, self._layout, self._arm = server.scene, rig.layout, rig.arm
         self._boxes: dict[str, viser.BoxHandle] = {}
         self._stacks: list[list[str]] = []
         self._held: str | None = None
@@ -40,11 +39,12 @@ class Stage:
         if news == self._shown:
             return
         self._shown, angles_rad = news, np.array(news[0])
-        for number, (position, xyzw, size, rgba) in enumerate(arm_boxes(angles_rad, self._base_m)):
+        for number, (position, xyzw, size, rgba) in enumerate(arm_boxes(self._arm, angles_rad)):
             rgb = tuple(round(215 * part) for part in rgba[:3])
             self._draw(f"/arm/{number}", rgb, size, position, np.roll(xyzw, 1))
         if feed.sighting.count and feed.picture.count:
-            hand = forward_kinematics(angles_rad, self._layout.cube_m) + self._base_m
+            arm = self._arm
+            hand = arm.model.forward_kinematics(angles_rad, self._layout.cube_m) + arm.base_m
             self._follow(feed, hand)
             self._draw_cubes(Pose._make([*hand, math.atan2(hand[1], hand[0])]))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image
 
 from deixis_ros.arm.arm import Arm
-from deixis_ros.arm.feetech.driver import ArmState
+from deixis_ros.arm.controller import ArmState
 from deixis_ros.errors import DeixisError
 from deixis_ros.files import replacing
 from deixis_ros.learners.policy import Policy

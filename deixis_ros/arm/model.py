@@ -1,0 +1,44 @@
+"""The arm model: all that planning needs to know of one kind of arm.
+
+Points are metres in the arm frame, whose origin is on the table under the first joint's axis, with
+x forward and z up. A joint vector ends with the gripper, in radians or, if it slides, in metres.
+"""
+
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from deixis_ros.errors import DeixisError
+
+Vector = NDArray[np.float64]
+
+GRIPPER = -1  # its index in a joint vector
+
+
+class OutOfReachError(DeixisError):
+    """No pose within the joints' limits puts the hand there."""
+
+
+class ArmModel(Protocol):
+    joints: tuple[str, ...]  # as the URDF names them
+    lower_rad: Vector
+    upper_rad: Vector
+    max_speeds_rad_s: Vector
+    urdf: Path
+    root_m: tuple[float, float, float]  # the URDF's root link
+    parked_m: tuple[float, float, float]  # the grasp point before torque goes off
+    fixed_pad: int  # the side of a finger that does not move: 1 left, -1 right, 0 if both move
+
+    def forward_kinematics(self, joints_rad: ArrayLike, cube_m: float) -> Vector:
+        """The grasp point, which is the centre of a held cube. Takes leading axes too."""
+
+    def inverse_kinematics(self, point_m: ArrayLike, cube_m: float, jaw_rad: ArrayLike) -> Vector:
+        """The joints that hold a cube at a point, level and facing the mat's origin.
+
+        Takes leading axes too, and raises `OutOfReachError`.
+        """
+
+    def jaw_angle(self, gap_m: float) -> float:
+        """The gripper's position at which its pads are this far apart."""
