@@ -53,7 +53,7 @@ class MotionPrimitives:
     def rest(self, speed: float) -> None:
         """From any pose to the rest pose, keeping a cube that is between the jaws."""
         state, planner = self.controller.read(), self.planner
-        if planner.holds(state.joints_rad[GRIPPER]):  # only a squeeze tells
+        if planner.holds(state.joints_rad[GRIPPER]):  # only a squeeze shows whether it is a cube
             self.controller.follow(self._way_to_rest(planner.squeeze_rad), speed)
         if not self.holding:
             self.controller.follow(self._way_to_rest(planner.open_rad), speed)

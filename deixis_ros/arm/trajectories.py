@@ -79,7 +79,7 @@ class TrajectoryPlanner:
     ) -> tuple[Vector, Vector, Vector]:
         """Down, close and up: all planned before any is begun, so none can fail halfway."""
         side_m = self.layout.cube_m
-        level_m = (cube.z // side_m + 0.5) * side_m  # known better than a camera sees it
+        level_m = (cube.z // side_m + 0.5) * side_m  # more exact than the measured height
         grasp = self.at(cube._replace(z=level_m), self.squeeze_rad)
         beside = self._beside(grasp)
         touching = grasp._replace(jaw_rad=self.jaw_at(TOUCHING_M), speed_m_s=SLIDING_M_S)

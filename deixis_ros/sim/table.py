@@ -18,18 +18,13 @@ from deixis_ros.errors import InputError
 from deixis_ros.paths import data_path
 from deixis_ros.sim.bullet import connect
 from deixis_ros.world.layout import Layout, Pose
+from deixis_ros.world.palette import STANDARD, Palette
 from deixis_ros.world.scene import Scene
 
 STEP_S = 1 / 200
 CUBE_DENSITY_KG_M3 = 640  # beech: 10 g at 25 mm
-CUBE_RGB = {
-    "red": (0.80, 0.10, 0.10),
-    "green": (0.10, 0.60, 0.20),
-    "blue": (0.10, 0.25, 0.80),
-    "yellow": (0.90, 0.80, 0.10),
-}
 ON_SLOT_M = 0.010  # how far from its slot a cube still counts as lying on it
-AT_REST = 1e-3  # m/s and rad/s. After 2 s of it, Bullet skips a stack until something comes near.
+AT_REST = 1e-3  # m/s and rad/s. After 2 s of it, a stack sleeps until something comes near.
 NEAR_M = 0.005  # with Bullet's 0.02, each stack would keep its neighbours awake
 SERVO_LAG_S = 0.03  # a servo closes on its target with this time constant
 MOTORS = list(range(len(JOINTS)))
@@ -50,8 +45,9 @@ class BulletTable:
         scene: Scene,
         base_m: Sequence[float] | Vector = (0.0, 0.0, 0.0),
         gui: bool = False,
+        palette: Palette = STANDARD,
     ) -> None:
-        self.layout = layout
+        self.layout, self.palette = layout, palette
         self.client: Any = connect(gui)
         self.client.setGravity(0, 0, -9.81)
         self.client.setPhysicsEngineParameter(
@@ -78,7 +74,7 @@ class BulletTable:
         self.seconds += steps * STEP_S
 
     def wake(self) -> None:
-        """Call it before moving a body by hand: a cube that is being skipped would not notice."""
+        """Call it before moving a body by hand: a sleeping cube would not notice."""
         for cube in self.cubes:
             self.client.changeDynamics(
                 cube.body, -1, activationState=self.client.ACTIVATION_STATE_WAKE_UP
@@ -149,8 +145,8 @@ class BulletTable:
         self.step(10)
 
     def add_cube(self, colour: str, pose: Pose) -> SimCube:
-        side = self.layout.cube_m
-        body = self.add_box((side,) * 3, pose, CUBE_RGB[colour], CUBE_DENSITY_KG_M3 * side**3)
+        side, rgb = self.layout.cube_m, [part / 255 for part in self.palette.rgb(colour)]
+        body = self.add_box((side,) * 3, pose, rgb, CUBE_DENSITY_KG_M3 * side**3)
         self.cubes.append(SimCube(body, colour))
         return self.cubes[-1]
 

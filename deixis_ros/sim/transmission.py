@@ -34,7 +34,7 @@ class Transmission:
         self._propped = True  # the arm keeps its first pose until torque first comes on
         self._traits = truth.servos
         self._encoders = Encoders(profile.arm)
-        self._magnet_ticks = np.array([joint.homing_offset for joint in joints.values()])
+        self._encoder_offsets = np.array([joint.homing_offset for joint in joints.values()])
         errors_deg = {str(name): error for name, error in truth.zero_errors_deg.items()}
         self._zero_errors = np.radians([errors_deg.get(name, 0.0) for name in JOINTS])
         self._flips = np.array([-1 if name in truth.reversed else 1 for name in JOINTS])
@@ -57,7 +57,7 @@ class Transmission:
 
     def turn_magnet(self, joint: int, ticks: int) -> None:
         """Shift one encoder's readings, as a slipped horn does."""
-        self._magnet_ticks[joint] += ticks
+        self._encoder_offsets[joint] += ticks
         self.servos[joint].shift(ticks)
 
     def tick(self) -> None:
@@ -110,7 +110,7 @@ class Transmission:
         believed = (angles_rad - self._zero_errors) * self._flips
         if self._flips[JAW] < 0:  # its range is lopsided, and still ends where the jaws meet
             believed[JAW] += self._encoders.ranges_rad[:, JAW].sum()
-        return list((self._encoders.ticks(believed) + self._magnet_ticks).tolist())
+        return list((self._encoders.ticks(believed) + self._encoder_offsets).tolist())
 
     def _through_gears(self, motors_rad: Vector, holding_nm: Vector) -> Vector:
         play = math.radians(self._traits.backlash_deg) / 2

@@ -1,4 +1,4 @@
-"""Someone beside the simulated table, who notes what is really there and may cause trouble."""
+"""Logs the simulator's ground truth at each frame, and injects disturbances."""
 
 import itertools
 import json
@@ -26,7 +26,7 @@ class TruthLog:
     """Its notes, one JSON object a line, are for scoring a finished run. No node reads them."""
 
     def __init__(self, rig: VirtualRig, notes: Path, seed: int) -> None:
-        self._rig, self._notes, self._luck = rig, notes, random.Random(seed)
+        self._rig, self._notes, self._random = rig, notes, random.Random(seed)
         self._start = self._last = rig.table.scene()
         self._troubles = itertools.cycle(TROUBLES)
         self._next, self._moves, self._answered = next(self._troubles), 0, 0
@@ -46,8 +46,8 @@ class TruthLog:
         scene, _ = self._truth()
         self._moves += 0 if scene == self._last else 1 + (bool(scene.held) == bool(self._last.held))
         every = self._rig.profile.simulator.trouble_every
-        if every and self._moves >= every and (strike := self._striker(self._next, scene)):
-            strike()
+        if every and self._moves >= every and (disturb := self._disturbance(self._next, scene)):
+            disturb()
             self._note(trouble=self._next)
             self._next, self._moves = next(self._troubles), self._moves - every
         self._last, strays = self._truth()
@@ -64,18 +64,18 @@ class TruthLog:
         with self._outage_lock:
             self._outage.close()
 
-    def _striker(self, trouble: str, scene: Scene) -> Callable[[], None] | None:
-        """None if this trouble cannot befall this scene."""
-        rig, luck = self._rig, self._luck
-        towards_rad, far_m = luck.uniform(0, math.tau), luck.uniform(*NUDGE_M)
+    def _disturbance(self, trouble: str, scene: Scene) -> Callable[[], None] | None:
+        """None if this trouble cannot happen to this scene."""
+        rig, rng = self._rig, self._random
+        towards_rad, far_m = rng.uniform(0, math.tau), rng.uniform(*NUDGE_M)
         slots = [slot for slot, high in enumerate(scene.heights) if high > (trouble == "topple")]
         if trouble == "slip":
             return (lambda: meddling.slip(rig)) if scene.held else None
         if trouble == "nudge" and slots:
             shift = far_m * math.cos(towards_rad), far_m * math.sin(towards_rad)
-            return lambda: meddling.nudge(rig, luck.choice(slots), *shift, luck.uniform(-0.5, 0.5))
+            return lambda: meddling.nudge(rig, rng.choice(slots), *shift, rng.uniform(-0.5, 0.5))
         if trouble == "topple" and slots:
-            return lambda: meddling.topple(rig, luck.choice(slots), towards_rad)
+            return lambda: meddling.topple(rig, rng.choice(slots), towards_rad)
         return None if trouble in ("nudge", "topple") else lambda: self._begin_outage(trouble)
 
     def _begin_outage(self, fault: str) -> None:

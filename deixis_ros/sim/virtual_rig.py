@@ -19,10 +19,11 @@ from deixis_ros.sim.table import BulletTable
 from deixis_ros.sim.transmission import TICK_S, Transmission
 from deixis_ros.sim.wire import Wire
 from deixis_ros.vision.sources.camera import CameraError
+from deixis_ros.world.palette import STANDARD, Palette
 from deixis_ros.world.scene import Scene
 
-MAX_ARREARS_S = 0.2  # a machine that falls further behind lets simulated time slip
-DOZE_AFTER_S, DOZING_TICK_S = 3.0, 0.2  # without goals, a still table is hardly simulated
+MAX_LAG_S = 0.2  # a machine that falls further behind lets simulated time slip
+IDLE_AFTER_S, IDLE_TICK_S = 3.0, 0.2  # without goals, a still table is hardly simulated
 
 
 class VirtualRig:
@@ -39,11 +40,12 @@ class VirtualRig:
         seed: int = 0,
         lockstep: bool = False,
         gui: bool = False,
+        palette: Palette = STANDARD,
     ) -> None:
         self.profile, self.lockstep = profile, lockstep
         truth = profile.simulator
         self.base_m = profile.arm.base_m + np.array([*truth.base_shift_mm, 0.0]) / 1000
-        self.table = BulletTable(profile.layout, scene, self.base_m, gui)
+        self.table = BulletTable(profile.layout, scene, self.base_m, gui, palette)
         self.joints = Transmission(profile, self.table)
         self.wire = Wire(self.joints.servos, truth.servos.bad_frames, seed, self._on_goals)
         self.camera = SimCamera(truth.camera, profile.layout, seed)
@@ -57,7 +59,7 @@ class VirtualRig:
     def __enter__(self) -> "VirtualRig":
         self.folder = Path(tempfile.mkdtemp(prefix="deixis-rig-"))
         self.port = str(self.folder / "arm")  # outlasts a replug, like /dev/serial/by-id
-        self._bell, self._ring = os.pipe()  # wakes the server
+        self._wake_reader, self._wake_writer = os.pipe()
         self.plugged_in = True
         self._server = threading.Thread(target=self._serve, daemon=True)
         self._server.start()
@@ -65,9 +67,9 @@ class VirtualRig:
 
     def __exit__(self, *_: object) -> None:
         self.plugged_in = False
-        os.close(self._ring)
+        os.close(self._wake_writer)
         self._server.join()
-        os.close(self._bell)
+        os.close(self._wake_reader)
         shutil.rmtree(self.folder, ignore_errors=True)
         with self.lock:
             self.table.close()
@@ -88,8 +90,8 @@ class VirtualRig:
                 near, far = self._pty  # `far` stays open, so that clients may come and go
                 tty.setraw(far)
                 os.set_blocking(near, False)
-                Path(self.port).symlink_to(_mortal_path(far))
-            os.write(self._ring, b".")
+                Path(self.port).symlink_to(_process_path(far))
+            os.write(self._wake_writer, b".")
 
     @property
     def seconds(self) -> float:
@@ -114,8 +116,10 @@ class VirtualRig:
         while True:
             timeout_s = None if self.lockstep else max(0.0, self._due_s - time.monotonic())
             with suppress(OSError):  # unplugged meanwhile
-                ready = select.select([self._bell, *(self._pty or ())[:1]], [], [], timeout_s)[0]
-                if self._bell in ready and not os.read(self._bell, 64):
+                ready = select.select(
+                    [self._wake_reader, *(self._pty or ())[:1]], [], [], timeout_s
+                )[0]
+                if self._wake_reader in ready and not os.read(self._wake_reader, 64):
                     return
             with self.lock:
                 if not self.lockstep:
@@ -126,11 +130,11 @@ class VirtualRig:
 
     def _catch_up(self) -> None:
         now_s = time.monotonic()
-        self._due_s = max(self._due_s, now_s - MAX_ARREARS_S)
+        self._due_s = max(self._due_s, now_s - MAX_LAG_S)
         while self._due_s <= now_s:
             self.joints.tick()
-            dozing = now_s > self._last_goals_s + DOZE_AFTER_S and self.table.is_still()
-            self._due_s += DOZING_TICK_S if dozing else TICK_S
+            idle = now_s > self._last_goals_s + IDLE_AFTER_S and self.table.is_still()
+            self._due_s += IDLE_TICK_S if idle else TICK_S
 
     def _on_goals(self) -> None:
         if self.lockstep:
@@ -139,7 +143,7 @@ class VirtualRig:
         self._due_s = min(self._due_s, self._last_goals_s + TICK_S)
 
 
-def _mortal_path(terminal: int) -> Path:
+def _process_path(terminal: int) -> Path:
     """A path that ends with this process, where the system offers one.
 
     After a kill, a link to /dev/pts/N would lead the driver into whichever terminal gets N next.
