@@ -18,18 +18,24 @@ Vector = tuple[float, float, float]
 
 MISS = 1e9
 SHININESS = 40
-BEVEL = 0.93  # a box's faces darken outside this share of their width
 SUBPIXELS = ((-0.375, -0.125), (0.125, -0.375), (0.375, 0.125), (-0.125, 0.375))
 CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 
 
 class Light(NamedTuple):
-    """Colours are BGR gains. Ambient and direct add up to the light on the open table."""
+    """Colours are BGR gains. Ambient and direct add up to the light on the open table.
+
+    The last three say how solids are finished, as in `Room`.
+    """
 
     towards: Vector
     ambient: Vector
     direct: Vector
     glare: float
+    sideways: Vector  # the gains on the ambient light that reaches an upright face
+    grain: float
+    bevel: float
+    bevel_shade: float
 
 
 class Shapes(NamedTuple):
@@ -145,11 +151,14 @@ def _shade(
     light: Light,
 ) -> Vector:
     x, y, z = _local(shapes, solid, point, 1.0)
-    paint = 1.0
+    # Streaks whose direction and width differ from solid to solid.
+    streak = (3 + solid % 7) * (z if solid % 3 else x + y) + 1.5 * np.sin(2 * x - 3 * y + solid)
+    paint = 1.0 + light.grain * np.sin(streak)
     if face < 3:
-        near_edges = (abs(x) > BEVEL) + (abs(y) > BEVEL) + (abs(z) > BEVEL)
+        flat = 1 - light.bevel
+        near_edges = (abs(x) > flat) + (abs(y) > flat) + (abs(z) > flat)
         if shapes.kinds[solid] == BOX and near_edges > 1:
-            paint = 0.9
+            paint *= light.bevel_shade
         x, y, z = x * (face == 0), y * (face == 1), z * (face == 2)
     elif shapes.kinds[solid] != BALL:
         z = 0.0
@@ -169,7 +178,12 @@ def _shade(
     sky = 0.86 + 0.14 * normal[2] + 0.04 * normal[1]
     halfway = _unit(_along(light.towards, _unit(ray), -1.0))
     shine = 255 * light.glare * _dot(normal, halfway) ** SHININESS if sun > 0 else 0.0
-    bgr, ambient, direct = shapes.colours, light.ambient, light.direct
+    bgr, direct, upright = shapes.colours, light.direct, 1 - max(normal[2], 0.0)
+    ambient = (
+        light.ambient[0] * (1 + upright * (light.sideways[0] - 1)),
+        light.ambient[1] * (1 + upright * (light.sideways[1] - 1)),
+        light.ambient[2] * (1 + upright * (light.sideways[2] - 1)),
+    )
     return (
         paint * bgr[solid, 0] * (sky * ambient[0] + sun * direct[0]) + shine * direct[0],
         paint * bgr[solid, 1] * (sky * ambient[1] + sun * direct[1]) + shine * direct[1],

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from deixis_ros.sim.camera import props
-from deixis_ros.sim.camera.rays import SHININESS, Light, Shapes, draw
+from deixis_ros.sim.camera.rays import SHININESS, Light, Shapes, Vector, draw
 from deixis_ros.sim.camera.solids import Solid
 from deixis_ros.sim.camera.truth import CameraTruth, Room
 from deixis_ros.vision.camera_pose import CameraPose, pixel_grid, unit
@@ -33,8 +33,13 @@ class SimCamera:
         picture = stage.lit.copy()
         if solids or stage.clutter:
             shapes = Shapes.of([*solids, *stage.clutter])
-            shadow = _shadows(shapes, stage.view, stage.light)
+            room = self.looks.room
+            shadow = _shadows(shapes.corners, stage.view, stage.light.towards, 1.2 * room.softness)
             picture = cv2.blendLinear(stage.shaded, stage.lit, shadow, 1 - shadow)
+            if room.contact_shadow:
+                low = shapes.corners[shapes.corners[..., 2].min(axis=1) < 0.01]
+                dusk = room.contact_shadow * _shadows(low, stage.view, (0.0, 0.0, 1.0), 3.5)
+                picture = cv2.blendLinear(np.zeros_like(picture), picture, dusk, 1 - dusk)
             draw(picture, shapes, stage.view, stage.rays, stage.light)
         return self._record(cv2.multiply(picture, stage.gain, scale=1 / 128))
 
@@ -46,6 +51,9 @@ class SimCamera:
         noise = _noise(picture.size)[self._random.integers(NOISE_SHIFTS) :][: picture.size]
         noise = noise.reshape(picture.shape)
         picture = cv2.addWeighted(picture, 1, noise, looks.noise / 32, -4 * looks.noise)
+        if looks.sharpening:
+            soft = cv2.GaussianBlur(picture, (0, 0), 1.2)
+            picture = cv2.addWeighted(picture, 1 + looks.sharpening, soft, -looks.sharpening, 0)
         if looks.jpeg_quality:
             _, data = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, looks.jpeg_quality))
             picture = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))
@@ -72,14 +80,17 @@ class _Stage(NamedTuple):
 def _stage(looks: CameraTruth, layout: Layout) -> _Stage:
     room, view, size = looks.room, true_camera_pose(looks), looks.lens.size
     table = Room(table=room.table, table_colour=room.table_colour, seed=room.seed)
-    placing = {key: getattr(looks, key) for key in ("lens", "position_m", "aim_m", "roll_deg")}
-    rays, surface = _backdrop(
-        CameraTruth(**placing, room=table), layout
-    )  # outlasts a change of light
+    placing = looks.model_dump(include={"lens", "position_m", "aim_m", "roll_deg", "mat_scale"})
+    # Cached without the light, which changes more often.
+    rays, surface = _backdrop(CameraTruth(**placing, room=table), layout)
     lamp = np.array(room.lamp_colour[::-1]) / 255
     towards = unit(np.maximum(room.lamp_direction, (-np.inf, -np.inf, 0.1)))
     ambient, direct = (1 - room.shadow) * (0.8 * lamp + 0.2 * lamp.mean()), room.shadow * lamp
-    light = Light(tuple(towards), tuple(ambient), tuple(direct), room.glare)
+    sideways = 1 + room.bounce * (np.array(room.table_colour[::-1]) / 255 - 1)
+    finish = room.grain, room.bevel, room.bevel_shade
+    light = Light(
+        tuple(towards), tuple(ambient), tuple(direct), room.glare, tuple(sideways), *finish
+    )
 
     sight = unit(view.rays(pixel_grid(size, SOFT)))
     sheen = 255 * room.glare * unit(towards - sight)[..., 2:] ** SHININESS * direct
@@ -100,19 +111,19 @@ def _backdrop(looks: CameraTruth, layout: Layout) -> tuple[np.ndarray, np.ndarra
     rays = view.rays(pixel_grid(spare, spare)).astype(np.float32)
     points = view.position + rays * (view.position[2] / np.maximum(-rays[..., 2:], 1e-3))
     fine = cv2.resize(points[:-1, :-1].astype(np.float32), None, fx=2, fy=2)
-    surface = props.surface(fine, looks.room, layout)
+    surface = props.surface(fine / looks.mat_scale, looks.room, layout)
     return rays, cv2.resize(surface, view.intrinsics.size, interpolation=cv2.INTER_AREA)
 
 
-def _shadows(shapes: Shapes, view: CameraPose, light: Light) -> np.ndarray:
+def _shadows(corners: np.ndarray, view: CameraPose, towards: Vector, blur: float) -> np.ndarray:
     """How deep in shadow the table is at each pixel, from 0 to 1."""
     width, height = view.intrinsics.size
     shrink = height / 240
     mask = np.zeros((240, round(width / shrink)), np.uint8)
-    fallen = shapes.corners - shapes.corners[..., 2:] * light.towards / light.towards[2]
+    fallen = corners - corners[..., 2:] * towards / towards[2]
     for outline in (view.project(fallen) / shrink * 16).clip(-1e5, 1e5).astype(np.int32):
         cv2.fillConvexPoly(mask, cv2.convexHull(outline), 255, shift=4)
-    soft = cv2.GaussianBlur(mask, (0, 0), 1.2).astype(np.float32) / 255
+    soft = cv2.GaussianBlur(mask, (0, 0), blur).astype(np.float32) / 255
     return cv2.resize(soft, (width, height))
 
 
