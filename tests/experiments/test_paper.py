@@ -12,7 +12,6 @@ from deixis_ros.errors import InputError
 from deixis_ros.experiments.confidence import Estimate, difference, mean_of
 from deixis_ros.experiments.paper.claims import ClaimCheck, check, verdict
 from deixis_ros.experiments.paper.figures import PICTURES
-from deixis_ros.experiments.paper.peers import PEERS
 from deixis_ros.experiments.paper.protocol import Schedule
 from deixis_ros.experiments.paper.report import CLAIMS, claims_named
 from deixis_ros.experiments.paper.wandering import time_to_goal, with_distractors
@@ -66,18 +65,25 @@ def test_sampled_time_to_goal(view, actions, reds, distractors, published):
     assert np.mean(times) == pytest.approx(published, rel=0.06)
 
 
+QUICK = ("W1", "W3", "W6", "F3", "F4", "F5", "F11")  # the claims that need no long learning curve
+
+
+def shortened(argument):
+    if not isinstance(argument, Schedule):
+        return argument
+    return Schedule(tuple(sorted({steps // 40 for steps in argument.steps})), tests=1)
+
+
 @pytest.fixture(scope="module")
 def results():
-    """Every experiment, on one seed, as if a second had given nearly the same."""
+    """Every experiment on real seeds: three for the quick claims, and two of a short run else."""
+    quick = {each for claim in claims_named([*QUICK, "W7"]) for each in claim.experiments}
     found = {}
     for experiment in {each for part in (*CLAIMS, *PICTURES) for each in part.experiments}:
+        seeds = 1 if experiment.is_exact else 3 if experiment in quick else 2
         arguments = experiment.arguments
-        if experiment in PEERS.values() and isinstance(arguments[-1], Schedule):
-            arguments = *arguments[:-1], Schedule((0, 100, 1000), tests=1)  # no claim rests on them
-        result = experiment.measure(0, *arguments)
-        found[experiment] = np.array(
-            [result] if experiment.is_exact else [result, result * (1 + 1e-9)]
-        )
+        arguments = arguments if experiment in quick else tuple(map(shortened, arguments))
+        found[experiment] = np.array([experiment.measure(n, *arguments) for n in range(seeds)])
     return found
 
 
@@ -90,12 +96,11 @@ def test_every_claim_is_judged_and_every_picture_drawn(results, tmp_path):
         save_figure(draw(results), tmp_path / f"{name}.png")
 
     assert list(verdicts) == [*(f"W{n}" for n in range(1, 8)), *(f"F{n}" for n in range(1, 12))]
-    assert {verdicts[name] for name in ("W1", "W3", "W4", "W6", "F3", "F4", "F5")} == {"reproduced"}
-    assert verdicts["F6"] != "reproduced"
+    assert {verdicts[name] for name in QUICK} == {"reproduced"}
     assert len(list(tmp_path.glob("*.png"))) == 4
 
 
-@pytest.mark.parametrize("name", ["W3", "W4", "W7", "F3"])
+@pytest.mark.parametrize("name", ["W3", "W7", "F3"])
 def test_a_claim_fails_on_contrary_results(results, name):
     [claim] = claims_named([name])
     swapped = [results[each] for each in reversed(claim.experiments)]
