@@ -83,9 +83,7 @@ class Arm:
     @property
     def health(self) -> Health:
         pause = f"warm: resting until every servo is at {COOLED_C} C" if self._cooling else ""
-        return self.controller.health(
-            self._fault, "stopped until resumed" if self.stopped else pause
-        )
+        return self.controller.health(self._fault, pause)
 
     def stop(self) -> None:
         """Hold still from the next tick on. A move under way waits for `resume`."""

@@ -14,7 +14,7 @@ from deixis_ros.vision.sources.camera import Camera
 def open_camera(settings: CameraSettings) -> Iterator[Callable[[], np.ndarray]]:
     """Yields a function that takes a picture."""
     if topic := image_topic(settings.source):
-        from deixis_ros.nodes.runtime.image_topic import ImageTopic
+        from deixis_ros.nodes.camera import ImageTopic
         from deixis_ros.nodes.runtime.link import Link
 
         with Link("setup") as link:

@@ -8,6 +8,7 @@ import click
 from deixis_ros.cli.imagining import hand_over_to_pupil
 from deixis_ros.cli.output import print_result
 from deixis_ros.errors import InputError
+from deixis_ros.executive.table import check_fit
 from deixis_ros.files import read_settings, write_yaml
 from deixis_ros.learners.policy import load_policy, save_policy
 from deixis_ros.nodes.runtime import network
@@ -18,7 +19,6 @@ from deixis_ros.runs.folder import Launch, Phase, RunFolder, RunSettings, image_
 from deixis_ros.runs.resuming import learn_from_the_bag, resumed
 from deixis_ros.sim.profile import load_profile
 from deixis_ros.training.choices import Choices, explorer_and_pupil, new_run_folder, without_task
-from deixis_ros.world.physical import check_fit
 from deixis_ros.world.task import Task
 
 DEMONSTRATION = Phase(budget={"episodes": 5, "arm_moves": 60}), Phase(budget={"episodes": 3})

@@ -1,1 +1,1 @@
-"""Checked moves, recovery, resets and a person's reward. Nothing here imports ROS."""
+"""Checked moves, recovery, resets, reward sources, and pause and stop. Nothing here imports ROS."""

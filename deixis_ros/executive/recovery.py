@@ -1,4 +1,4 @@
-"""What the arm can do about a table in disorder. It only decides, and moves nothing."""
+"""Recovery planning: the moves that bring stray, toppled or hidden cubes back onto slots."""
 
 import math
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from deixis_ros.world.scene import Scene
 JAWS_ALONG_ROW, JAWS_OUTWARD, HAND_INWARD = 1.9, 0.8, 1.5
 SAME_PLACE = 0.4
 TRIES_A_PLACE = 2
-ERRANDS_A_CUBE = 4
+MOVES_A_CUBE = 4
 
 
 class RecoveryMove(NamedTuple):
@@ -23,35 +23,35 @@ class RecoveryMove(NamedTuple):
 
 
 class RecoveryPlanner:
-    """One disorder, from when it is seen until every cube is on one of the task's `slots`.
+    """Plans one recovery, a move at a time, until every cube is on one of the task's `slots`.
 
-    `hoped` is what the mat should have shown. Cubes go back to where it has them, if they can.
+    `expected` is what the mat should have shown. Cubes go back there if they can.
     """
 
-    def __init__(self, slots: range, hoped: Scene | None) -> None:
-        self._slots, self._hoped = slots, hoped
+    def __init__(self, slots: range, expected: Scene | None) -> None:
+        self._slots, self._expected = slots, expected
         self._done: list[RecoveryMove] = []
         self._heaped: set[int] = set()  # the slots that a search has put cubes on
 
-    def next_errand(self, reading: Reading, may_search: bool) -> RecoveryMove | None:
+    def next_move(self, reading: Reading, may_search: bool) -> RecoveryMove | None:
         """None if there is nothing that the arm could do, or it has tried for long enough."""
-        cubes, hoped = len(reading.cubes), self._hoped or reading.scene
-        lost = reading.doubt is Doubt.COUNT and cubes < len(hoped.cubes)
-        mendable = reading.doubt in (None, Doubt.STRAY) or (lost and may_search)
-        if not mendable or len(self._done) > ERRANDS_A_CUBE * cubes:
+        cubes, expected = len(reading.cubes), self._expected or reading.scene
+        lost = reading.doubt is Doubt.COUNT and cubes < len(expected.cubes)
+        recoverable = reading.doubt in (None, Doubt.STRAY) or (lost and may_search)
+        if not recoverable or len(self._done) > MOVES_A_CUBE * cubes:
             return None
         if reading.scene.held:
-            errand = _errand(reading, None, reading.scene.held, self._slots, hoped)
+            planned = _move_to_best_slot(reading, None, reading.scene.held, self._slots, expected)
         else:
-            errand = self._fetch(reading, hoped) or (
-                self._search(reading, hoped) if may_search else None
+            planned = self._fetch(reading, expected) or (
+                self._search(reading, expected) if may_search else None
             )
-        if errand is None or (errand.cube and not self._is_worth_a_try(errand.cube, reading)):
+        if planned is None or (planned.cube and not self._is_worth_a_try(planned.cube, reading)):
             return None
-        self._done.append(errand)
-        return errand
+        self._done.append(planned)
+        return planned
 
-    def _fetch(self, reading: Reading, hoped: Scene) -> RecoveryMove | None:
+    def _fetch(self, reading: Reading, expected: Scene) -> RecoveryMove | None:
         """The stray with the most room round it or, first, the stack that is in its way."""
         loose = [
             cube for cube in _tops(reading, self._slots) if self._is_worth_a_try(cube.pose, reading)
@@ -61,24 +61,26 @@ class RecoveryPlanner:
         colour, pose = min(loose, key=lambda cube: len(_in_the_way(reading, cube.pose)))
         for stack, poses in zip(reading.scene.stacks, reading.poses, strict=True):
             if set(poses) & set(_in_the_way(reading, pose)):
-                return _errand(reading, poses[-1], stack[-1], self._slots, hoped, avoid=pose)
-        return _errand(reading, pose, colour, self._slots, hoped)
+                return _move_to_best_slot(
+                    reading, poses[-1], stack[-1], self._slots, expected, avoid=pose
+                )
+        return _move_to_best_slot(reading, pose, colour, self._slots, expected)
 
     def _is_worth_a_try(self, pose: Pose, reading: Reading) -> bool:
-        tried = [errand.cube for errand in self._done if errand.cube]
+        tried = [move.cube for move in self._done if move.cube]
         tries = sum(
             math.dist(pose[:3], each[:3]) < SAME_PLACE * reading.layout.cube_m for each in tried
         )
         return within_workspace(pose) and tries < TRIES_A_PLACE
 
-    def _search(self, reading: Reading, hoped: Scene) -> RecoveryMove | None:
-        """Take down the stacks, nearest to the mishap first: a cube may lie hidden behind one."""
+    def _search(self, reading: Reading, expected: Scene) -> RecoveryMove | None:
+        """Take down the stacks, nearest to the loss first: a cube may lie hidden behind one."""
         heights = reading.scene.heights
         stacks = [slot for slot in self._slots if heights[slot] and slot not in self._heaped]
         if not stacks or any(not within_workspace(pose) for _, pose in reading.strays):
             return None
-        mishap = max(self._slots, key=lambda slot: hoped.heights[slot] - heights[slot])
-        source = min(stacks, key=lambda slot: abs(slot - mishap))
+        loss = max(self._slots, key=lambda slot: expected.heights[slot] - heights[slot])
+        source = min(stacks, key=lambda slot: abs(slot - loss))
         room = [
             slot for slot in self._slots if slot != source and heights[slot] < reading.layout.height
         ]
@@ -108,7 +110,7 @@ def obstacles(reading: Reading) -> tuple[int, ...]:
     return tuple(max(height, min(tallest, layout.height)) for height in reading.scene.heights)
 
 
-def whereabouts(reading: Reading) -> str:
+def fetch_request(reading: Reading) -> str:
     """What a person must do about the strays."""
     layout, places = reading.layout, []
     for colour, pose in reading.strays:
@@ -138,12 +140,12 @@ def _tops(reading: Reading, slots: range) -> list[Stray]:
     ]
 
 
-def _errand(
+def _move_to_best_slot(
     reading: Reading,
     cube: Pose | None,
     colour: str,
     slots: range,
-    hoped: Scene,
+    expected: Scene,
     avoid: Pose | None = None,
 ) -> RecoveryMove | None:
     """To where the cube is missed or else to the lowest stack, wherever there is room."""
@@ -154,7 +156,7 @@ def _errand(
         cell, stack = layout.cell(slot, len(stacks[slot])), (*stacks[slot], colour)
         crowded = loose & set(_in_the_way(reading, layout.cell(slot, 0)))
         hinders = avoid is not None and math.dist(cell[:2], avoid[:2]) < layout.pitch_m
-        missed = hoped.stacks[slot][: len(stack)] == stack
+        missed = expected.stacks[slot][: len(stack)] == stack
         return bool(crowded) or hinders, slot not in slots, not missed, len(stack)
 
     room = [slot for slot, stack in enumerate(stacks) if len(stack) < layout.height]

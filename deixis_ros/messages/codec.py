@@ -7,6 +7,7 @@ plain fields travels as a `ParameterEvent`, the one standard message with named,
 import dataclasses
 import functools
 import re
+import struct
 import time
 from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -42,6 +43,13 @@ class Topic(Generic[MessageT]):
             return self.from_ros(DEFINITIONS.deserialize_cdr(data, self.ros_type))
         except (SerdeError, ValueError, TypeError, IndexError) as error:
             raise InputError(f"a message on {self.name} cannot be read: {error}") from None
+
+    def sent_at_ns(self, data: bytes) -> int:
+        """The stamp that a message begins with or, if it has no recent one, the present."""
+        now_ns = time.time_ns()
+        seconds, nanoseconds = struct.unpack_from("<iI", data.ljust(12), offset=4)
+        stamp_ns = seconds * 10**9 + nanoseconds
+        return stamp_ns if 0 <= now_ns - stamp_ns < 600 * 10**9 else now_ns
 
 
 def ros(type_name: str, *values: Any, **fields: Any) -> Any:
@@ -85,6 +93,10 @@ _KINDS: dict[Any, _Kind] = {
     float: _Kind(3, "double_value", float, float),
     str: _Kind(4, "string_value", str, str),
     Scene: _Kind(4, "string_value", str, parse_scene),
+    tuple[str, ...]: _Kind(9, "string_array_value", list, tuple),
+    tuple[Scene, ...]: _Kind(
+        9, "string_array_value", lambda s: list(map(str, s)), lambda s: tuple(map(parse_scene, s))
+    ),
     tuple[int, ...]: _Kind(
         7, "integer_array_value", lambda ints: np.array(ints, np.int64), lambda a: tuple(a.tolist())
     ),

@@ -15,11 +15,8 @@ Numbers = Sequence[float] | np.ndarray
 
 
 class Frame(NamedTuple):
-    """A picture that answers a `Look`. With no picture, `problem` says why."""
-
-    id: int
+    id: int  # its stamp: the capture time, in nanoseconds since 1970
     jpeg: bytes
-    problem: str = ""
 
 
 class JointState(NamedTuple):
@@ -58,12 +55,12 @@ def _header(frame: str = "", nanoseconds: int | None = None) -> Any:
 
 def _frame_to_ros(frame: Frame) -> Any:
     header, data = _header("camera", frame.id), np.frombuffer(frame.jpeg, np.uint8)
-    return ros("sensor_msgs/CompressedImage", header, frame.problem or "jpeg", data)
+    return ros("sensor_msgs/CompressedImage", header, "jpeg", data)
 
 
 def _frame_from_ros(image: Any) -> Frame:
     since_1970 = image.header.stamp.sec * 10**9 + image.header.stamp.nanosec
-    return Frame(since_1970, image.data.tobytes(), "" if image.data.size else image.format)
+    return Frame(since_1970, image.data.tobytes())
 
 
 def _joints_to_ros(joints: JointState) -> Any:

@@ -61,7 +61,7 @@ class Status:
 
     last_id: int = 0
     reset_moves: int = 0
-    mending_moves: int = 0  # that fetched a stray cube or straightened a stack
+    mending_moves: int = 0  # of recovery: fetching a stray cube or straightening a stack
     failed_moves: int = 0
     help_requests: int = 0
     robot_seconds: float = 0.0
@@ -95,6 +95,7 @@ class Command:
     heights: tuple[int, ...] = ()  # of every stack on the mat, before the move
     cube: tuple[float, ...] = ()  # the measured x, y, z and yaw of the cube to pick, if known
     rest: bool = True  # end at the resting pose
+    purpose: str = "task"  # or "reset" or "recovery"
 
 
 @dataclass(frozen=True)
@@ -110,18 +111,30 @@ class Result:
 
 @dataclass(frozen=True)
 class Mode:
-    """The motor's heartbeat, and what the pause, step, resume and stop services have set."""
+    """The motor's heartbeat, and what the services of `RunControl` have set."""
 
     last_id: int
     state: str = "running"  # or "paused" or "stopped"
     single_steps: int = 0  # how many have been granted since the start
+    slow: bool = False  # running, with a short wait before each step
 
 
 @dataclass(frozen=True)
 class FrameRequest:
-    """Asks for a frame taken from now on. The frame carries this id as its stamp."""
+    """Asks the camera for a frame taken from now on, and the detector to read it."""
+
+    id: int  # the present time
+    cubes: tuple[str, ...] = ()  # the colours in play, if known
+    jaws: str = ""  # "holding" or "empty", if the motor was asked
+    expected: tuple[Scene, ...] = ()  # the last sure scene, and the one after each move since
+
+
+@dataclass(frozen=True)
+class CameraFault:
+    """Why the frame request with the same id gets no frame."""
 
     id: int
+    problem: str
 
 
 @dataclass(frozen=True)
@@ -150,7 +163,7 @@ class Question:
 
     id: int
     scene: Scene
-    at_start: bool  # it was dealt, so a yes earns no reward but another deal
+    at_start: bool  # a yes then earns no reward, but another reset
     answer: str = ""  # "yes" or "no"
 
 
@@ -193,6 +206,7 @@ COMMAND = record_topic("move", Command, BACKLOG)
 RESULT = record_topic("move_result", Result, BACKLOG)
 MODE = record_topic("mode", Mode, 100)
 LOOK = record_topic("camera/request", FrameRequest)
+CAMERA_FAULT = record_topic("camera/fault", CameraFault)
 SIGHTING = record_topic("scene", SceneObservation, BACKLOG)
 OUTCOME = record_topic("outcome", Outcome, BACKLOG)
 QUESTION = record_topic("question", Question, 100)

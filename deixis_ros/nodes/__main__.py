@@ -1,5 +1,6 @@
 """`python -m deixis_ros.nodes NAME RUN [--ros-args ...]` is the process of one node."""
 
+import gc
 import importlib
 import sys
 from contextlib import suppress
@@ -7,7 +8,8 @@ from pathlib import Path
 
 from deixis_ros.errors import DeixisError
 from deixis_ros.nodes.runtime.graph import NODES
-from deixis_ros.nodes.runtime.lifetime import Ended, Lifetime
+from deixis_ros.nodes.runtime.lifetime import Ended, Lifetime, ignore_end_signals
+from deixis_ros.pipes import survive_closed_pipes
 
 
 def run_node(name: str, folder: Path) -> None:
@@ -16,13 +18,21 @@ def run_node(name: str, folder: Path) -> None:
     from deixis_ros.runs.folder import RunFolder
 
     run = RunFolder.open(folder)
-    with Link(name, run.settings.network, lifetime.is_over) as link, suppress(Ended):
-        importlib.import_module(f"deixis_ros.nodes.{name}").main(link, run)
+    try:
+        with Link(name, run.settings.network, lifetime.is_over) as link, suppress(Ended):
+            importlib.import_module(f"deixis_ros.nodes.{name}").main(link, run)
+    except Exception as error:
+        run.note_error(f"Error in the {name} node: {error}")
+        raise
 
 
 if __name__ == "__main__":
+    survive_closed_pipes()
     try:
         run_node(sys.argv[1], Path(sys.argv[2]))
     except (DeixisError, OSError) as error:
         print(f"Error in the {sys.argv[1]} node: {error}", file=sys.stderr)
         sys.exit(getattr(error, "exit_status", 1))
+    finally:
+        ignore_end_signals()
+        gc.freeze()  # or Python spends 0.15 s on collecting numba's objects as it exits

@@ -1,19 +1,105 @@
 """The camera node: a device, a stream or a ROS image topic, answering as the simulator does."""
 
+import time
+from collections.abc import Callable
 from contextlib import closing
+from typing import Any
+
+import cv2
+import numpy as np
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from deixis_ros.nodes.runtime.frames import serve_frames
-from deixis_ros.nodes.runtime.image_topic import ImageTopic
-from deixis_ros.nodes.runtime.link import Link
+from deixis_ros.nodes.runtime.link import Inbox, Link, ros_class
 from deixis_ros.rig import load_rig
 from deixis_ros.runs.folder import RunFolder, image_topic
-from deixis_ros.vision.sources.camera import Camera
+from deixis_ros.vision.pictures import decode
+from deixis_ros.vision.sources.camera import DEADLINE_S, Camera, CameraError
+
+TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+ENCODINGS = {  # bytes a pixel, and the conversion to BGR
+    "bgr8": (3, None),
+    "rgb8": (3, cv2.COLOR_RGB2BGR),
+    "bgra8": (4, cv2.COLOR_BGRA2BGR),
+    "rgba8": (4, cv2.COLOR_RGBA2BGR),
+    "yuv422": (2, cv2.COLOR_YUV2BGR_UYVY),
+    "uyvy": (2, cv2.COLOR_YUV2BGR_UYVY),
+    "yuv422_yuy2": (2, cv2.COLOR_YUV2BGR_YUY2),
+    "yuyv": (2, cv2.COLOR_YUV2BGR_YUY2),
+}
+OTHER_CLOCK_S = 3.0  # a stamp further than this from our clock tells nothing of the picture's age
+
+
+class ImageTopic:
+    """An `Image` or `CompressedImage` topic of some other node, as a camera."""
+
+    def __init__(self, link: Link, topic: str) -> None:
+        self._link, self._topic = link, topic
+        self._images: Inbox[Any] = Inbox()
+        self._subscribed = False
+
+    def frame(self, deadline_s: float = DEADLINE_S) -> np.ndarray:
+        """A BGR picture that was taken after this call began."""
+        asked_s = time.time()
+        if not self._link.wait(self._subscribe, deadline_s):
+            raise CameraError(f"nobody publishes an Image or a CompressedImage on {self._topic}")
+        # One picture may be waiting in our queue, and the next may have been under way.
+        fresh_from = self._images.count + 3
+        if not self._link.wait(
+            lambda: self._images.count >= fresh_from and _is_after(self._images.newest, asked_s),
+            deadline_s,
+        ):
+            raise CameraError(f"no new picture came on {self._topic}")
+        return to_bgr(self._images.newest, self._topic)
+
+    def _subscribe(self) -> bool:
+        """With the publisher's type and reliability: best effort would lose many large frames."""
+        node = self._link.node
+        for publisher in [] if self._subscribed else node.get_publishers_info_by_topic(self._topic):
+            if publisher.topic_type in TYPES and not self._subscribed:
+                reliable = publisher.qos_profile.reliability == ReliabilityPolicy.RELIABLE
+                reliability = ReliabilityPolicy["RELIABLE" if reliable else "BEST_EFFORT"]
+                qos = QoSProfile(depth=1, reliability=reliability)
+                message_type = ros_class(publisher.topic_type)
+                node.create_subscription(message_type, self._topic, self._images.put, qos)
+                self._subscribed = True
+        return self._subscribed
+
+
+def to_bgr(message: Any, topic: str) -> np.ndarray:
+    if not hasattr(message, "encoding"):
+        if (image := decode(message.data)) is None:
+            raise CameraError(f"{topic}: cannot decode a picture of format {message.format!r}")
+        return image
+    if message.encoding.lower() not in ENCODINGS:
+        raise CameraError(
+            f"{topic}: encoding {message.encoding!r}; allowed: {', '.join(ENCODINGS)}"
+        )
+    depth, conversion = ENCODINGS[message.encoding.lower()]
+    try:
+        rows = np.frombuffer(message.data, np.uint8).reshape(message.height, message.step)
+        image = rows[:, : message.width * depth].reshape(message.height, message.width, depth)
+        return image.copy() if conversion is None else cv2.cvtColor(image, conversion)
+    except (ValueError, cv2.error):
+        raise CameraError(f"{topic}: a picture's data does not fit its size") from None
+
+
+def _is_after(message: Any, asked_s: float) -> bool:
+    taken_s = message.header.stamp.sec + message.header.stamp.nanosec / 1e9
+    return taken_s >= asked_s or time.time() - taken_s > OTHER_CLOCK_S
 
 
 def main(link: Link, run: RunFolder) -> None:
+    def serve(take_picture: Callable[[], np.ndarray]) -> None:
+        def capture() -> tuple[int, np.ndarray]:
+            image = take_picture()
+            return time.time_ns(), image
+
+        serve_frames(link, capture)
+
     settings = load_rig(run.rig).camera
     if topic := image_topic(settings.source):
-        serve_frames(link, ImageTopic(link, topic).frame)
+        serve(ImageTopic(link, topic).frame)
     else:
         with closing(Camera(settings)) as camera:
-            serve_frames(link, camera.frame)
+            serve(camera.frame)

@@ -52,8 +52,7 @@ class Display:
         link.listen(DIAGNOSTICS, self._on_diagnosis)
 
     def say(self, line: str, style: str | None = None) -> None:
-        with suppress(OSError):  # a closed terminal or pipe is no reason to fail
-            self.console.print(line, style=style)
+        self.console.print(line, style=style)
 
     def _on_progress(self, progress: topics.Progress) -> None:
         self.progress = progress
@@ -68,8 +67,7 @@ class Display:
 
     def _on_diagnosis(self, diagnosis: Diagnosis) -> None:
         if diagnosis.hardware_id == self._namespace and diagnosis.name.endswith("arm"):
-            is_news = diagnosis.level != "ok" and self._notices.get("mode") != STATES["stopped"]
-            self._notice("arm", f"Arm: {diagnosis.message}" if is_news else "")
+            self._notice("arm", f"Arm: {diagnosis.message}" if diagnosis.level != "ok" else "")
 
     def _notice(self, source: str, text: str) -> None:
         """Say it once, and say when all is well again."""
@@ -83,11 +81,8 @@ class Display:
         clock = as_clock(self.status.robot_seconds)
         totals = f"{progress.arm_moves} arm moves, {clock} of robot time"
         title = "Testing" if progress.testing else "Learning"
-        with suppress(OSError):
-            self.bar.update(
-                self._job, description=title, completed=progress.share_done, totals=totals
-            )
-            self.bar.refresh()
+        self.bar.update(self._job, description=title, completed=progress.share_done, totals=totals)
+        self.bar.refresh()
 
 
 @contextmanager

@@ -1,24 +1,26 @@
 """The decision node: runs any learner on percepts and rewards, and keeps its policy saved."""
 
 import time
+from collections import Counter
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from deixis_ros.compiled import Record
 from deixis_ros.learners.loop import Budget, new_tally
 from deixis_ros.learners.policy import Policy, load_policy, save_policy
-from deixis_ros.messages.topics import PROGRESS, Progress
-from deixis_ros.nodes.runtime.belief import tell_belief
-from deixis_ros.nodes.runtime.external_agent import watch
+from deixis_ros.messages.topics import BELIEF, PROGRESS, RESET, STEP, Belief, Progress, Step
+from deixis_ros.nodes.runtime.lifetime import protect_work
 from deixis_ros.nodes.runtime.link import Link
 from deixis_ros.nodes.runtime.remote_world import RemoteWorld
 from deixis_ros.runs.folder import Phase, RunFolder
 from deixis_ros.training.loop import share_spent, train
 from deixis_ros.ui.markup import counted
-from deixis_ros.world.base import ENDINGS, GOING_ON, Outcome
+from deixis_ros.world.base import ENDINGS, GOING_ON, SOLVED, Outcome
 
 COUNTS = ("episodes", "solved", "steps", "arm_moves")
 SAVE_EVERY_S = 10.0
 NEWS_EVERY_S = 0.25
+BELIEF_EVERY_S, BELIEF_SHARE_OF_TIME, BELIEF_CHARACTERS = 0.5, 0.03, 4000
 
 
 class ReportedWorld(RemoteWorld):
@@ -29,8 +31,9 @@ class ReportedWorld(RemoteWorld):
         self._run, self._policy, self._tell = run, policy, link.sender(PROGRESS)
         self._tallies = [_tally(run.settings.learning), _tally(run.settings.testing)]
         self._budget, self._news, self._moves = Budget(), "", 0
+        self._reported_steps = 0
         self._began_s = self._told_s = self._saved_s = time.monotonic()
-        tell_belief(link, policy, lambda: self._tallies[0].steps)
+        publish_belief(link, policy, lambda: self._tallies[0].steps)
 
     def play(self, phase: Phase, frozen: bool) -> None:
         if phase.budget is not None:
@@ -43,6 +46,7 @@ class ReportedWorld(RemoteWorld):
     def connect(self) -> None:
         super().connect()
         self._began_s = time.monotonic()
+        self._link.every(NEWS_EVERY_S, self._report_if_changed)
 
     def reset(self) -> None:
         self.report()
@@ -50,9 +54,8 @@ class ReportedWorld(RemoteWorld):
         self._moves = 0
 
     def step(self, action: int) -> Outcome:
-        if time.monotonic() > self._told_s + NEWS_EVERY_S:
-            self.report()
         _, ending, arm_moved = outcome = super().step(action)
+        protect_work()
         self._moves += arm_moved
         if ending != GOING_ON:
             kind, number = "Test" if self.frozen else "Episode", self._tallies[self.frozen].episodes
@@ -60,8 +63,13 @@ class ReportedWorld(RemoteWorld):
             self._news = f"{kind} {number + 1}: {ENDINGS[ending]} after {moves}."
         return outcome
 
+    def _report_if_changed(self) -> None:
+        if self._reported_steps != sum(tally.steps for tally in self._tallies):
+            self.report()
+
     def report(self) -> None:
         learned, tested = self._tallies
+        self._reported_steps = learned.steps + tested.steps
         self._told_s = time.monotonic()
         totals = {name: learned[name] + tested[name] for name in COUNTS}
         progress = Progress(
@@ -79,6 +87,49 @@ class ReportedWorld(RemoteWorld):
             with suppress(OSError):  # on a full disk the recorder pauses the run, and says so
                 save_policy(self._policy, self._run.policy)
             self._saved_s = time.monotonic()
+
+
+def publish_belief(link: Link, policy: Policy, steps_learned: Callable[[], int]) -> None:
+    """Publish what was learned whenever it may have changed and someone subscribes."""
+    send, due_s, told_at = link.sender(BELIEF), 0.0, -1
+
+    def tell() -> None:
+        nonlocal due_s, told_at
+        if time.monotonic() < due_s or steps_learned() == told_at:
+            return
+        began_s, told_at = time.thread_time(), steps_learned()
+        try:
+            text = str(policy.learner.explain(policy.senses))
+        except Exception as error:  # a user's learner must not fail only when it is watched
+            text = f"This learner cannot explain itself: {error!r}"
+        send(Belief(text[:BELIEF_CHARACTERS]))
+        due_s = time.monotonic() + (time.thread_time() - began_s) / BELIEF_SHARE_OF_TIME
+
+    link.every_while_heard(BELIEF_EVERY_S, send, tell)
+
+
+def watch(link: Link, done: Mapping[str, int], manual: bool) -> None:
+    """Only count, while an outside agent acts. `done` has the totals from before a resume."""
+    tell, totals, began_s = link.sender(PROGRESS), Counter(done), time.monotonic()
+
+    def report(news: str = "") -> None:
+        tell(Progress(**totals, seconds=time.monotonic() - began_s, news=news))  # type: ignore[arg-type]
+
+    def count(step: Step) -> None:
+        totals.update(steps=step.action != RESET, arm_moves=step.arm_moved)
+        if step.ending != GOING_ON:
+            totals.update(episodes=1, solved=step.ending == SOLVED)
+            report(f"Episode {totals['episodes']}: {ENDINGS[step.ending]}.")
+
+    link.listen(STEP, count)
+    link.every(0.5, report)
+    agent = "you, on the dashboard," if manual else 'gymnasium.make("deixis_ros:Arm-v0")'
+    report(f"Waiting for {agent} to act.")
+    try:
+        link.idle()
+    finally:
+        link.drain(0.02)
+        report()
 
 
 def _tally(phase: Phase) -> Record:

@@ -1,74 +1,96 @@
-"""The motor node: carries out commands on the arm, and offers pause, step, resume and stop.
+"""The motor node: carries out commands on the arm, and hosts the `RunControl`.
 
 The arm runs on a thread of its own, so that the stop service is answered also in mid-move.
 """
 
+import importlib.util
 import queue
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 from deixis_ros.arm.arm import Arm
+from deixis_ros.arm.controller import ArmState, Health
 from deixis_ros.executive.motor_commands import carry_out
+from deixis_ros.executive.run_control import SERVICES, RunControl
+from deixis_ros.messages.standard import (
+    ARM,
+    DESCRIPTION,
+    DIAGNOSTICS,
+    JOINT_STATES,
+    MAT_FRAME,
+    TF,
+    BoxMarker,
+    Diagnosis,
+    JointState,
+    Transform,
+)
 from deixis_ros.messages.topics import COMMAND, MODE, PORT, RESULT, Command, Mode, Result
 from deixis_ros.nodes.runtime.link import START_S, Link
-from deixis_ros.nodes.runtime.telemetry import Telemetry
-from deixis_ros.rig import load_rig
+from deixis_ros.rig import Rig, load_rig
 from deixis_ros.runs.folder import RunFolder
 
 PARK_AFTER_S = 8.0  # without a command; the next one wakes the arm again
 WATCH_S = 0.5
+MOVING_EVERY_S = 0.05  # of robot time, between joint states
+IDLE_EVERY_S = 0.2
+DRAW_EVERY_S = 0.1
 LEFT_HOLDING = "The arm was stopped, so it is not parked. Support it before you cut its power."
 
 
-class Controls:
-    """The four services. The motor obeys stop itself; perception obeys pause and step."""
+class Telemetry:
+    """For people and bags: joint states, health, and the arm for RViz."""
 
-    def __init__(self, link: Link, arm: Arm) -> None:
-        self._arm = arm
-        self._send = link.sender(MODE)
-        # Ids start at the time, so that none from an older run or a played bag can be the next.
-        self.mode = Mode(last_id=time.time_ns())
-        for service in (self.pause, self.step, self.resume, self.stop):
-            link.serve(service.__name__, service)
-        link.every(1.0, self.announce)
-        self.announce()
+    def __init__(self, link: Link, rig: Rig) -> None:
+        self._arm, self._namespace = rig.arm, link.node.get_namespace()
+        self._names = rig.arm.model.joints
+        self._joints, self._diagnosis = link.sender(JOINT_STATES), link.sender(DIAGNOSTICS)
+        self._boxes = link.sender(ARM)
+        self._state: ArmState | None = None
+        self._sent_s = 0.0
+        link.sender(DESCRIPTION)(rig.arm.model.urdf.read_text())
+        link.every_while_heard(DRAW_EVERY_S, self._boxes, self._draw)
+        # A stock ROS 2 has tf2_msgs. The wheels do not, and there the markers draw the arm.
+        if importlib.util.find_spec("tf2_msgs"):
+            self._tf = link.sender(TF)
+            link.every_while_heard(DRAW_EVERY_S, self._tf, self._locate)
 
-    def announce(self) -> None:
-        self._send(self.mode)
+    def on_state(self, state: ArmState) -> None:
+        """Called on the arm's thread at each tick."""
+        moved_s = state.robot_seconds - self._state.robot_seconds if self._state else 0.0
+        if moved_s >= MOVING_EVERY_S or time.monotonic() > self._sent_s + IDLE_EVERY_S:
+            self._state, self._sent_s = state, time.monotonic()
+            self._joints(JointState(self._names, state.joints_rad, state.speeds_rad_s))
 
-    def pause(self) -> tuple[bool, str]:
-        if self.mode.state == "stopped":
-            return False, "the arm is stopped; resume first"
-        return self._set("paused", "paused after the present step")
+    def on_health(self, health: Health) -> None:
+        self._diagnosis(Diagnosis("deixis: arm", self._namespace, *health))
 
-    def step(self) -> tuple[bool, str]:
-        if self.mode.state != "paused":
-            return False, "pause first"
-        self.mode = replace(self.mode, single_steps=self.mode.single_steps + 1)
-        return self._set("paused", "one step")
+    # These two import late, which spares a run that nobody watches the import of scipy.
 
-    def resume(self) -> tuple[bool, str]:
-        self._arm.resume()
-        return self._set("running", "running")
+    def _draw(self) -> None:
+        from deixis_ros.arm.urdf import arm_boxes
 
-    def stop(self) -> tuple[bool, str]:
-        self._arm.stop()
-        return self._set("stopped", "the arm holds still until it is resumed")
+        if self._state:
+            self._boxes([BoxMarker(*box) for box in arm_boxes(self._arm, self._state.joints_rad)])
 
-    def _set(self, state: str, answer: str) -> tuple[bool, str]:
-        self.mode = replace(self.mode, state=state)
-        self.announce()
-        return True, answer
+    def _locate(self) -> None:
+        from deixis_ros.arm.urdf import link_transforms
+
+        if self._state:
+            tree = link_transforms(self._arm, self._state.joints_rad, MAT_FRAME)
+            self._tf([Transform(*each) for each in tree])
 
 
 class Motor:
-    def __init__(self, link: Link, arm: Arm, parks_when_idle: bool) -> None:
-        self._arm, self._parks_when_idle = arm, parks_when_idle
+    def __init__(self, link: Link, arm: Arm, telemetry: Telemetry, parks_when_idle: bool) -> None:
+        self._arm, self._telemetry, self._parks_when_idle = arm, telemetry, parks_when_idle
         self._commands: queue.Queue[Command | None] = queue.Queue()
-        self._answer = link.sender(RESULT)
+        self._answer, self._send_mode = link.sender(RESULT), link.sender(MODE)
         self._result: Result | None = None
-        self.controls = Controls(link, arm)
+        self._control = RunControl(self._obey)
+        for service in SERVICES:
+            link.serve(service, getattr(self._control, service))
+        link.every(1.0, self._announce)
+        self._send_mode(self._control.mode)
         link.listen(COMMAND, self._accept)
 
     def work(self) -> None:
@@ -86,10 +108,17 @@ class Motor:
         self._arm.cancel()
         self._commands.put(None)
 
+    def _obey(self, mode: Mode) -> None:
+        self._arm.stop() if mode.state == "stopped" else self._arm.resume()
+        self._announce()
+
+    def _announce(self) -> None:
+        self._telemetry.on_health(self._arm.health)
+        self._send_mode(self._control.mode)
+
     def _accept(self, command: Command) -> None:
-        """Only the next id moves the arm. A repeat of the last gets the same answer again."""
-        if command.id == self.controls.mode.last_id + 1:
-            self.controls.mode = replace(self.controls.mode, last_id=command.id)
+        """A repeat of the last command gets the same answer again."""
+        if self._control.admit(command.id):
             self._commands.put(command)
         elif self._result and self._result.id == command.id:
             self._answer(self._result)
@@ -101,7 +130,7 @@ class Motor:
                 return self._commands.get(timeout=WATCH_S)
             except queue.Empty:
                 self._arm.watch()
-            if self.controls.mode.state == "stopped":
+            if self._control.mode.state == "stopped":
                 park_at_s = max(park_at_s, time.monotonic() + PARK_AFTER_S)
             elif time.monotonic() > park_at_s:
                 self._arm.park()
@@ -115,9 +144,8 @@ def main(link: Link, run: RunFolder) -> None:
         port = link.receive(link.inbox(PORT), START_S, "the simulator's serial port").path
     telemetry = Telemetry(link, rig)
     arm = Arm(rig.arm, rig.layout, port, settings.lockstep, telemetry.on_state)
-    link.every(1.0, lambda: telemetry.on_health(arm.health))
     # In lockstep no simulated time passes between commands, however long they take to come.
-    motor = Motor(link, arm, parks_when_idle=not settings.lockstep)
+    motor = Motor(link, arm, telemetry, parks_when_idle=not settings.lockstep)
 
     with ThreadPoolExecutor(1) as thread:
         work = thread.submit(motor.work)

@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -27,16 +28,21 @@ class Recorder:
     def __init__(self, link: Link, run: RunFolder) -> None:
         self._folder = run.bag
         self._bag = BagWriter(run.bag)
-        self._taps = [
-            (topic, link.node.resolve_topic_name(topic.name), link.tap(topic)) for topic in RECORDED
-        ]
-        self._steps = 0
+        self._link, self._steps = link, 0
+        self._arrived: list[tuple[int, bytes, Topic[Any]]] = []
+        self._names = {topic.name: link.node.resolve_topic_name(topic.name) for topic in RECORDED}
+        for topic in RECORDED:
+            link.listen_raw(topic, partial(self._keep, topic))
+
+    def _keep(self, topic: Topic[Any], data: bytes) -> None:
+        self._arrived.append((topic.sent_at_ns(data), data, topic))
 
     def record(self) -> Recording:
         """Put what has arrived onto the disk or, if that is full, keep it until there is room."""
-        arrived = [(*taken, topic, name) for topic, name, take in self._taps for taken in take()]
-        for time_ns, data, topic, name in sorted(arrived, key=itemgetter(0)):
-            self._bag.write(name, topic.ros_type, time_ns, data)
+        self._link.drain(0)
+        arrived, self._arrived = self._arrived, []
+        for time_ns, data, topic in sorted(arrived, key=itemgetter(0)):
+            self._bag.write(self._names[topic.name], topic.ros_type, time_ns, data)
             self._steps += topic is STEP
         try:
             self._bag.flush()
@@ -48,7 +54,7 @@ class Recorder:
         return Recording(self._steps, request if trouble else "")
 
     def close(self) -> None:
-        time.sleep(0.05)  # for the last words of a node that died
+        self._link.drain(0.1)  # the last messages of a node that died
         self.record()
         try:
             self._bag.close()
@@ -64,6 +70,7 @@ def main(link: Link, run: RunFolder) -> None:
     try:
         while True:
             report(recorder.record())
-            link.idle(FLUSH_S)
+            time.sleep(FLUSH_S)  # a batch takes one wait for all topics, not one for each message
+            link.idle(0)
     finally:
         recorder.close()

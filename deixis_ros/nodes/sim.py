@@ -1,5 +1,9 @@
 """The sim node: PyBullet behind what hardware offers, a serial port and a camera."""
 
+import time
+
+import numpy as np
+
 from deixis_ros.files import read_settings
 from deixis_ros.messages.codec import parse_scene
 from deixis_ros.messages.topics import PORT, STATUS, Port
@@ -22,9 +26,14 @@ def main(link: Link, run: RunFolder) -> None:
     profile = load_profile(str(settings.simulator))
     with (
         VirtualRig(profile, scene, settings.seed, settings.lockstep, settings.gui) as rig,
-        TruthLog(rig, run.folder / "truth.jsonl", settings.seed) as witness,
+        TruthLog(rig, run.folder / "truth.jsonl", settings.seed) as truth,
     ):
-        if profile.simulator.trouble_every:  # who makes trouble also answers requests for help
-            link.listen(STATUS, lambda status: witness.hear(status.request, status.help_requests))
+        if profile.simulator.trouble_every:  # the simulated person also answers requests for help
+            link.listen(STATUS, lambda status: truth.hear(status.request, status.help_requests))
         link.sender(PORT)(Port(str(rig.port)))
-        serve_frames(link, rig.frame, witness.before_frame)
+
+        def capture() -> tuple[int, np.ndarray]:
+            truth.before_frame(stamp_ns := time.time_ns())
+            return stamp_ns, rig.frame()
+
+        serve_frames(link, capture)

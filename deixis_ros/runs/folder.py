@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -65,6 +66,7 @@ class RunFolder:
         self.policy = folder / "policy.npz"
         self.bag = folder / "bag"
         self.summary = folder / "summary.json"
+        self.error = folder / "error.txt"  # why the last start of the graph failed, if it did
 
     @classmethod
     def open(cls, folder: Path) -> "RunFolder":
@@ -79,6 +81,10 @@ class RunFolder:
 
     def save(self) -> None:
         write_yaml(self.inputs / SETTINGS, self.settings.model_dump(mode="json"))
+
+    def note_error(self, line: str) -> None:
+        with suppress(OSError), self.error.open("a") as file:  # the disk may be what failed
+            print(line, file=file)
 
     def about(self, task_name: str) -> tuple[str, str, str]:
         """Who does what, the goal, and where: the three parts of a sentence."""

@@ -9,13 +9,13 @@ from deixis_ros.bags.reader import Bag, Warn
 from deixis_ros.bags.sessions import Session, count_steps, sessions_in
 from deixis_ros.bags.writer import repair
 from deixis_ros.errors import InputError
+from deixis_ros.executive.table import check_fit
 from deixis_ros.files import read_settings
 from deixis_ros.learners.policy import Policy, load_policy, save_policy
 from deixis_ros.rig import Rig
 from deixis_ros.runs.folder import Phase, RunFolder, RunSettings
 from deixis_ros.training.choices import Choices, explorer_and_pupil, without_task
 from deixis_ros.training.offline.replay import replay
-from deixis_ros.world.physical import check_fit
 from deixis_ros.world.task import Task
 
 ORPHANS_S = 15  # for the nodes of a killed launcher to park the arm and close the bag

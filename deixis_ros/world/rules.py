@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deixis_ros.compiled import Record, compiled
+from deixis_ros.compiled import Record, compiled, compiled_in_place
 from deixis_ros.world.actions import MARKER, PICK, PUT, UNDER_HAND
 from deixis_ros.world.base import CUT_SHORT, GOING_ON, SOLVED, Outcome
 from deixis_ros.world.cells import HAND, can_exchange, exchange, hand_is_full, top
@@ -45,17 +45,29 @@ def take_step(
     state: Record, goal: np.ndarray, action: int, column: int, percept: np.ndarray
 ) -> Outcome:
     """Carry out an action, given the column at which it picked or put, or NO_MOVE."""
+    worked, arm_moved = apply_action(state, action, column, percept), column != NO_MOVE
+    return score_step(state, action, worked, arm_moved, arm_moved and holds(goal, cells_of(state)))
+
+
+@compiled_in_place
+def apply_action(state: Record, action: int, column: int, percept: np.ndarray) -> bool:
+    """Move the cube or the marker, and perceive. False if the action failed."""
     verb, marker = state.actions[action, 0], state.actions[action, 1]
     argument = state.actions[action, 2]
-    arm_moved = column != NO_MOVE
-    if arm_moved:
+    if column != NO_MOVE:
         move_cube(state, column)
-    worked = arm_moved or (verb < PICK and glance(state, verb, marker, argument))
+    worked = column != NO_MOVE or (verb < PICK and glance(state, verb, marker, argument))
     perceive(state, percept)
-    if arm_moved and holds(goal, cells_of(state)):
+    return worked
+
+
+@compiled_in_place
+def score_step(state: Record, action: int, worked: bool, arm_moved: bool, solved: bool) -> Outcome:
+    """The reward and the ending. Whether the scene is `solved` is for the reward source to say."""
+    if solved:
         return state.goal_reward, SOLVED, True
     reward = state.step_reward if worked else state.failure_reward
-    return reward, _spend_patience(state, arm_moved, marker != MARKER), arm_moved
+    return reward, _spend_patience(state, arm_moved, state.actions[action, 1] != MARKER), arm_moved
 
 
 @compiled

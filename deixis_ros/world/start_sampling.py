@@ -16,14 +16,14 @@ RED, GREEN, BLUE = 1, 2, 3  # a pile's colours, which `colours_in_play` keeps fi
 def deal(state: Record, goal: np.ndarray) -> bool:
     """Lay out a start that does not meet the goal. False if none was found."""
     for _ in range(MAX_DEALS):
-        _lay_out(state)
+        lay_out(state)
         if not holds(goal, cells_of(state)):
             return True
     return False
 
 
 @compiled
-def _lay_out(state: Record) -> None:
+def lay_out(state: Record) -> None:
     cubes = 0
     for column in range(state.slots + 1):
         cubes += top(state.start, column)

@@ -4,13 +4,13 @@ import itertools
 import json
 
 from deixis_ros.bags.writer import BagWriter
+from deixis_ros.executive.physical_world import PhysicalWorld
 from deixis_ros.messages import topics
 from deixis_ros.messages.topics import BAG_FORMAT, RESET, Outcome, RunInfo, Step
 from deixis_ros.training.choices import Choices, task_and_policy
 from deixis_ros.training.loop import train
 from deixis_ros.world.base import GOING_ON
 from deixis_ros.world.cells import after
-from deixis_ros.world.physical import PhysicalWorld
 from deixis_ros.world.symbolic import first_start
 
 IDS = itertools.count(1)

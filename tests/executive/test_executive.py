@@ -6,20 +6,24 @@ import pytest
 
 from deixis_ros.errors import DeixisError
 from deixis_ros.messages.standard import Frame
-from deixis_ros.messages.topics import Status
+from deixis_ros.messages.topics import LOOK, Status
 from deixis_ros.world.scene import Move, Scene
 from deixis_ros.world.tasks import load_task
 
 pytest.importorskip("pybullet")
+pytest.importorskip("rclpy")
 
 from deixis_ros.arm.arm import Arm
 from deixis_ros.executive.executive import Executive, Timing
 from deixis_ros.executive.motor_commands import carry_out
+from deixis_ros.messages.detection import DETECTION, Detection
 from deixis_ros.messages.jpeg import MAX_JPEG_BYTES, to_jpeg
+from deixis_ros.nodes.detector import detect
 from deixis_ros.sim import meddling
 from deixis_ros.sim.camera.props import hand
 from deixis_ros.sim.profile import load_profile
 from deixis_ros.sim.virtual_rig import VirtualRig
+from deixis_ros.vision.detector import build_detector
 from deixis_ros.vision.reader import SceneReader
 from deixis_ros.vision.reading import Doubt
 
@@ -32,28 +36,31 @@ class Bench:
 
     def __init__(self, rig, arm):
         self.rig, self.arm = rig, arm
-        self.commands, self.outcomes, self.requests = [], [], []
+        self.commands, self.outcomes, self.requests, self.hints = [], [], [], []
+        self.detector = build_detector(rig.profile.camera, rig.profile.layout)
+        self.turns, self.single_steps = 0, False
         self.person = lambda: None  # what happens whenever the table waits
 
     def table(self, fresh_s=math.inf, quiet_s=0.0):
-        reader = SceneReader(self.rig.profile.camera, self.rig.profile.layout)
-        return Executive(
-            self, reader, load_task("blocks2"), Timing(2.0, fresh_s, quiet_s), Status()
-        )
+        task, timing = load_task("blocks2"), Timing(2.0, fresh_s, quiet_s)
+        return Executive(self, self.rig.profile.layout, task, timing, Status())
 
     def lay_out(self, scene):
         with self.rig.lock:
             self.rig.table.lay_out(scene)
 
-    def frame(self):
-        return Frame(0, to_jpeg(self.rig.frame()))
+    def detect(self, request):
+        """Through the messages that the detector node gets and sends."""
+        self.hints.append(request := LOOK.decode(LOOK.encode(request)))
+        frame = Frame(0, to_jpeg(self.rig.frame()))
+        assert len(frame.jpeg) <= MAX_JPEG_BYTES
+        reading = detect(self.detector, request, frame, age_s=0.0)
+        sent = DETECTION.encode(Detection.of(request.id, frame.id, reading))
+        return frame.id, DETECTION.decode(sent).reading(reading.layout)
 
     def command(self, command):
         self.commands.append(command.verb)
         return carry_out(self.arm, command)
-
-    def saw(self, frame, image, reading):
-        assert len(frame.jpeg) <= MAX_JPEG_BYTES
 
     def moved(self, outcome):
         self.outcomes.append(outcome)
@@ -61,8 +68,9 @@ class Bench:
     def report(self, status):
         self.requests.append(status.request)
 
-    def hold_if_paused(self):
-        pass
+    def await_turn(self):
+        self.turns += 1
+        return self.single_steps
 
     def sleep(self, seconds):
         self.person()
@@ -87,7 +95,7 @@ def test_a_hand_over_the_mat_keeps_the_torque_off_until_it_has_gone(bench):
 
     bench.person, table = leave, bench.table()
     assert table.look() == START
-    table.carry_on()
+    table.withdraw_request()
     assert "hand" in bench.requests[0]
     assert (bench.requests[-1], table.status.help_requests) == ("", 1)
 
@@ -198,3 +206,16 @@ def test_the_arm_does_not_move_on_an_old_look_at_a_table_that_has_changed(bench)
     assert table.look() == REARRANGED
     assert set(bench.commands) == {"show"}
     assert (len(bench.outcomes), table.status.failed_moves) == (2, 0)
+
+
+@pytest.mark.parametrize(("single_steps", "turns"), [(False, 1), (True, 2)])
+def test_a_reset_waits_between_pick_and_put_only_for_single_steps(bench, single_steps, turns):
+    table, bench.single_steps = bench.table(), single_steps
+    table.look()
+    table.move(Move("pick", 1), resetting=True)
+    table.move(Move("put", 2), resetting=True)
+    assert table.look() == Scene((("blue",), ("green",), ("red",)))
+    assert (bench.turns, len(bench.outcomes), table.status.reset_moves) == (turns, turns, 2)
+    hint = bench.hints[-1]
+    assert (hint.cubes, hint.jaws) == (("blue", "green", "red"), "empty")
+    assert [scene.held for scene in hint.expected[-2:]] == ["red", None]

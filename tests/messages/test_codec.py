@@ -23,6 +23,7 @@ VALUES = {
     tuple[int, ...]: st.lists(integers).map(tuple),
     tuple[float, ...]: st.lists(st.floats(allow_nan=False)).map(tuple),
 }
+VALUES |= {tuple[kind, ...]: st.lists(VALUES[kind], max_size=3).map(tuple) for kind in (str, Scene)}
 RECORDS = [
     kind for kind in vars(topics).values() if dataclasses.is_dataclass(kind) and callable(kind)
 ]

@@ -30,7 +30,7 @@ def prepare(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("--task pile", "cannot deal a pile"),
+        ("--task pile", "cannot lay out a pile"),
         ("--task wide.yaml", "slots: 8; the mat has 6"),
         ("--task tall.yaml", "height: 8; the arm stacks at most 6"),
         ("--rig rusty", "allowed: ideal, worn"),

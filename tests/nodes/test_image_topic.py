@@ -12,19 +12,8 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
 from deixis_ros.messages.jpeg import to_jpeg
-from deixis_ros.nodes.runtime import network
-from deixis_ros.nodes.runtime.image_topic import ImageTopic, to_bgr
-from deixis_ros.nodes.runtime.link import Link
+from deixis_ros.nodes.camera import ImageTopic, to_bgr
 from deixis_ros.vision.sources.camera import CameraError
-from tests.nodes.harness import environment
-
-
-@pytest.fixture
-def link(monkeypatch):
-    monkeypatch.setenv("ROS_DOMAIN_ID", environment()["ROS_DOMAIN_ID"])
-    domain, claim = network.claim_domain(shared=False)
-    with claim, Link("camera", domain=domain) as link:
-        yield link
 
 
 def raw(picture, encoding="bgr8", padding=0):

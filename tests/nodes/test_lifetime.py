@@ -4,7 +4,9 @@ import os
 import random
 import resource
 import signal
+import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from rosbags.highlevel import AnyReader
@@ -14,7 +16,17 @@ from deixis_ros.learners.policy import load_policy
 from deixis_ros.messages.topics import COMMAND, OUTCOME, STEP
 from deixis_ros.nodes.runtime.loopback import listening_addresses
 from deixis_ros.training.offline.replay import replay
-from tests.nodes.harness import deixis, needs_ros, recorded, result_of, same_knowledge, until
+from tests.nodes.harness import (
+    DEIXIS,
+    PATIENCE_S,
+    deixis,
+    environment,
+    needs_ros,
+    recorded,
+    result_of,
+    same_knowledge,
+    until,
+)
 
 pytestmark = needs_ros
 
@@ -35,7 +47,7 @@ def test_two_runs_keep_apart_and_on_loopback_and_end_cleanly(tmp_path):
         wait_for_moves(one, tmp_path / "one")
         wait_for_moves(two, tmp_path / "two")
         assert one.domain != two.domain
-        assert len(one.nodes()) == 7
+        assert len(one.nodes()) == 8
         for pid in one.nodes().values():
             assert {ip for ip, _ in listening_addresses(pid)} == {"127.0.0.1"}
 
@@ -55,11 +67,30 @@ def test_two_runs_keep_apart_and_on_loopback_and_end_cleanly(tmp_path):
         assert load_policy(tmp_path / name).learner.knowledge()["values"].any()
 
 
-def test_ctrl_c_while_the_nodes_start_leaves_no_traceback(tmp_path):
-    with deixis(tmp_path, f"{ENDLESS} --json") as run:
-        run.until(run.nodes, "the first node")
-        run.signal_all(signal.SIGINT)
+def test_ctrl_c_ends_a_node_that_is_still_starting_and_more_of_them_do_no_harm(tmp_path):
+    """The learner stands for a long compilation: in the node, its import never returns."""
+    (tmp_path / "slow.py").write_text(
+        "import pathlib, sys, time\n"
+        f"sys.path.append({str(Path(__file__).parents[2] / 'examples')!r})\n"
+        "from expected_sarsa import ExpectedSarsa\n"
+        "if 'decision' in sys.argv:\n"
+        "    pathlib.Path('stuck').touch()\n"
+        "    time.sleep(1000)\n"
+    )
+    with deixis(tmp_path, "sim --learner slow:ExpectedSarsa --json") as run:
+        run.until((tmp_path / "stuck").exists, "the decision node")
+        until(lambda: run.signal_all(signal.SIGINT) or run.process.poll() is not None, "the end")
         assert (tmp_path / run.result()["policy"]).is_file()
+
+
+def test_a_reader_that_leaves_does_not_end_the_run(tmp_path):
+    words = [*DEIXIS, "sim", "--task", "blocks1", "--episodes", "2", "--out", "run"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "stdin": subprocess.DEVNULL}
+    with subprocess.Popen(words, cwd=tmp_path, env=environment(), **pipes) as run:
+        run.stdout.readline()
+        run.stdout.close()
+        assert run.wait(PATIENCE_S) == 0
+    assert count_steps(read_sessions([tmp_path / "run"], pytest.fail))["episodes"] == 2
 
 
 def test_a_dead_node_ends_the_run_with_a_message(tmp_path):
@@ -67,6 +98,7 @@ def test_a_dead_node_ends_the_run_with_a_message(tmp_path):
         wait_for_moves(run, tmp_path / "run")
         os.kill(run.nodes()["sim"], signal.SIGKILL)
         assert "the sim node was killed" in run.finish(status=1).err
+    assert "the sim node was killed" in (tmp_path / "run/error.txt").read_text()
     assert read_sessions([tmp_path / "run"], pytest.fail)
 
 

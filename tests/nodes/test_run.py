@@ -131,10 +131,10 @@ def test_a_real_run_is_safe_to_leave_alone(bench, tmp_path):
 
 
 def check_what_viewers_get(link):
-    taps = {topic.name: link.tap(topic) for topic in (ARM, CUBES, DESCRIPTION, ANNOTATED)}
-    diagnoses = {}
+    heard, diagnoses = set(), {}
+    for topic in (ARM, CUBES, DESCRIPTION, ANNOTATED):
+        link.listen_raw(topic, lambda _, name=topic.name: heard.add(name))
     link.listen(DIAGNOSTICS, lambda diagnosis: diagnoses.update({diagnosis.name: diagnosis}))
-    for name, take in taps.items():
-        link.expect(lambda: list(take()), 60, name)  # noqa: B023
+    link.expect(lambda: len(heard) == 4, 60, "the drawings")
     link.expect(lambda: len(diagnoses) == 2, 60, "diagnostics")
     assert float(diagnoses["deixis: arm"].values["volts"]) > 4

@@ -65,10 +65,10 @@ def command(
 
 
 def _film(path: Path, run: Path, learner: str | None) -> None:
+    from deixis_ros.executive.table import check_fit
     from deixis_ros.sim.profile import load_profile
     from deixis_ros.training.choices import Choices, task_and_policy
     from deixis_ros.ui.report.film import write_film
-    from deixis_ros.world.physical import check_fit
 
     task, policy = task_and_policy(Choices(policy=run, learner=learner, frozen=True))
     check_fit(task, load_profile("ideal").layout)

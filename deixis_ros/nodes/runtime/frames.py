@@ -1,4 +1,4 @@
-"""Answering perception's requests for a frame, the same way for real and simulated cameras."""
+"""Answering requests for a frame, the same way for real and simulated cameras."""
 
 from collections.abc import Callable
 
@@ -7,22 +7,19 @@ import numpy as np
 from deixis_ros.errors import DeixisError
 from deixis_ros.messages.jpeg import to_jpeg
 from deixis_ros.messages.standard import FRAME, Frame
-from deixis_ros.messages.topics import LOOK
+from deixis_ros.messages.topics import CAMERA_FAULT, LOOK, CameraFault
 from deixis_ros.nodes.runtime.link import Link
 
+Capture = Callable[[], tuple[int, np.ndarray]]  # gives a time in ns and the BGR picture taken then
 
-def serve_frames(
-    link: Link,
-    take_picture: Callable[[], np.ndarray],
-    on_request: Callable[[int], None] = lambda frame_id: None,
-) -> None:
-    """Until the run is over. `take_picture` gives a BGR image that was taken after the call."""
-    requests, send, answered = link.inbox(LOOK), link.sender(FRAME), 0
-    while True:
-        link.wait(lambda: requests.count > answered, float("inf"))  # noqa: B023
-        answered, look = requests.count, requests.newest
-        on_request(look.id)
+
+def serve_frames(link: Link, capture: Capture) -> None:
+    """Until the run is over."""
+    send, send_fault = link.sender(FRAME), link.sender(CAMERA_FAULT)
+    for request in link.each(link.inbox(LOOK)):
         try:
-            send(Frame(look.id, to_jpeg(take_picture())))
+            stamp_ns, image = capture()
+            # If the clock was set back meanwhile, the frame must still count as the later one.
+            send(Frame(max(stamp_ns, request.id), to_jpeg(image)))
         except DeixisError as error:
-            send(Frame(look.id, b"", str(error)))
+            send_fault(CameraFault(request.id, str(error)))

@@ -11,6 +11,7 @@ class NodeSpec(NamedTuple):
 
     name: str
     outlives: tuple[str, ...] = ()  # when the run ends, it serves until these have gone
+    expendable: bool = False  # it may be ended in mid-import or mid-compile, until `protect_work`
 
     def command(self, folder: Path) -> list[str]:
         return [sys.executable, "-m", "deixis_ros.nodes", self.name, str(folder)]
@@ -20,14 +21,15 @@ _ACTORS = ("perception", "decision", "motor")
 NODES = {
     node.name: node
     for node in (
-        NodeSpec("sim", outlives=("motor",)),
-        NodeSpec("camera"),
-        NodeSpec("perception"),
-        NodeSpec("decision"),
+        NodeSpec("sim", outlives=("motor",), expendable=True),
+        NodeSpec("camera", expendable=True),
+        NodeSpec("detector", expendable=True),
+        NodeSpec("perception", expendable=True),
+        NodeSpec("decision", expendable=True),
         NodeSpec("motor"),
         NodeSpec("recorder", outlives=_ACTORS),
         NodeSpec("console", outlives=_ACTORS),
-        NodeSpec("dashboard", outlives=_ACTORS),
+        NodeSpec("dashboard", outlives=(*_ACTORS, "recorder", "console")),
     )
 }
 
@@ -43,7 +45,7 @@ def environment(domain: int) -> dict[str, str]:
         "ROS_DOMAIN_ID": str(domain),
         "DEIXIS_LAUNCHER_PID": str(os.getpid()),
         "PYTHONSAFEPATH": "1",  # a stray `random.py` in the working folder is not ours to import
-        # Pools of threads in six processes would only take cores from one another.
+        # Pools of threads in every node would only take cores from one another.
         "OPENBLAS_NUM_THREADS": "1",
         "OPENCV_FOR_THREADS_NUM": "1",
     }

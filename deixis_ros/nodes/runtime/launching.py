@@ -32,10 +32,13 @@ def describe(command: click.Command, prepare: Callable[..., Launch]) -> LaunchDe
 def _actions(launch: Launch) -> list[Any]:
     run, nodes = launch.run, graph.nodes_for(launch.run.settings.simulated)
     statuses: dict[str, int] = {}
+    run.error.unlink(missing_ok=True)
 
     def on_exit(name: str) -> Callable[..., list[Any]]:
         def handle(event: Any, context: LaunchContext) -> list[Any]:
             statuses[name] = event.returncode
+            if problem := failure(run, {name: event.returncode}):
+                run.note_error(str(problem))
             if len(statuses) < len(nodes):
                 ends_run = run.settings.needs(name) and not context.is_shutdown
                 return [Shutdown(reason=f"the {name} node ended")] if ends_run else []

@@ -11,10 +11,24 @@ from deixis_ros.nodes.runtime.graph import NodeSpec
 
 END_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 GRACE_S = 45  # to finish a slow move and park; then the process is ended by force
+EXPENDABLE_S = 1.5  # the same for a node that has nothing to lose
+
+_has_work = threading.Event()
 
 
 class Ended(Exception):  # noqa: N818
     """The run is over. Every wait raises it, so that a node's `finally` clauses tidy up."""
+
+
+def protect_work() -> None:
+    """This process now has something to save, so it gets the whole grace period to end."""
+    _has_work.set()
+
+
+def ignore_end_signals() -> None:
+    """For a process whose work is done: as Python exits, it would let them kill it again."""
+    for number in END_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
 
 
 class Lifetime:
@@ -31,7 +45,7 @@ class Lifetime:
             signal.signal(number, self._ask_to_end)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, END_SIGNALS)
         launcher = int(os.environ.get("DEIXIS_LAUNCHER_PID") or os.getppid())
-        threading.Thread(target=self._end_with, args=[launcher], daemon=True).start()
+        threading.Thread(target=self._watch, args=[launcher], daemon=True).start()
 
     def is_over(self) -> bool:
         return self._asked and not any(
@@ -43,7 +57,11 @@ class Lifetime:
             self._asked = True
             signal.alarm(GRACE_S + 5 * bool(self._node.outlives))
 
-    def _end_with(self, launcher: int) -> None:
-        while os.getppid() == launcher:
-            time.sleep(0.5)
-        self._ask_to_end()
+    def _watch(self, launcher: int) -> None:
+        while not self.is_over():
+            if os.getppid() != launcher:
+                self._ask_to_end()
+            time.sleep(0.25)
+        time.sleep(EXPENDABLE_S)
+        if self._node.expendable and not _has_work.is_set():
+            os._exit(0)

@@ -1,17 +1,17 @@
 """An rclpy node behind a plain, blocking face: send, listen, serve, and wait with a deadline."""
 
+import functools
 import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, Generic
 
 import rclpy
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.duration import Duration
-from rclpy.executors import SingleThreadedExecutor, TimeoutException
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.publisher import PublisherEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
@@ -77,7 +77,7 @@ class Link:
         if not on_network:
             loopback.stay_on_loopback(os.environ)
         listening_before = loopback.listening_addresses()  # a host program's own sockets
-        self._is_over = is_over
+        self._is_over, self._calls = is_over, 0
         self._context = rclpy.Context()
         rclpy.init(
             args=[*sys.argv, "--ros-args", "--disable-external-lib-logs"],  # no empty log files
@@ -105,7 +105,7 @@ class Link:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Leave once the last messages have arrived, but wait little for a dead listener."""
+        """Leave once the last messages have arrived, or after a second if a subscriber has died."""
         deadline = time.monotonic() + 1.0
         for publisher in self.node.publishers:
             publisher.wait_for_all_acked(Duration(seconds=max(0.0, deadline - time.monotonic())))
@@ -130,33 +130,27 @@ class Link:
             else:
                 callback(value)
 
-        self._subscribe(topic, receive)
+        self.listen_raw(topic, receive)
 
-    def tap(self, topic: Topic[Any]) -> Callable[[], Iterator[tuple[int, bytes]]]:
-        """A function that yields the time and bytes of each message since it was last called.
-
-        For busy topics: taking messages in batches costs a twentieth of a callback for each.
-        """
-        subscription = self._subscribe(topic, lambda _: None, _NeverRun())
-
-        def take() -> Iterator[tuple[int, bytes]]:
-            while taken := subscription.handle.take_message(subscription.msg_type, True):
-                yield taken[1]["source_timestamp"], taken[0]
-
-        return take
-
-    def _subscribe(
-        self, topic: Topic[Any], callback: Callable[[bytes], None], group: Any = None
-    ) -> Any:
-        return self.node.create_subscription(
+    def listen_raw(self, topic: Topic[Any], callback: Callable[[bytes], None]) -> None:
+        self.node.create_subscription(
             ros_class(topic.ros_type),
             topic.name,
-            callback,
+            self._counted(callback),
             _qos(topic),
-            callback_group=group,
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
             raw=True,
         )
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        """Subscriptions that are made inside end with it."""
+        before = set(self.node.subscriptions)
+        try:
+            yield
+        finally:
+            for subscription in set(self.node.subscriptions) - before:
+                self.node.destroy_subscription(subscription)
 
     def inbox(self, topic: Topic[MessageT]) -> Inbox[MessageT]:
         inbox: Inbox[MessageT] = Inbox()
@@ -170,7 +164,7 @@ class Link:
             response.success, response.message = handler()
             return response
 
-        self.node.create_service(Trigger, name, answer)
+        self.node.create_service(Trigger, name, self._counted(answer))
 
     def caller(self, name: str) -> Callable[[], tuple[bool, str]]:
         """A function that calls a service of `serve`, and returns its answer."""
@@ -185,20 +179,20 @@ class Link:
         return call
 
     def every(self, period_s: float, callback: Callable[[], None]) -> None:
-        self.node.create_timer(period_s, callback)
+        self.node.create_timer(period_s, self._counted(callback))
 
     def every_while_heard(
         self, period_s: float, sender: Sender[Any], callback: Callable[[], None]
     ) -> None:
         """For drawings, which should cost nothing while nobody subscribes to them."""
-        timer = self.node.create_timer(period_s, callback)
+        timer = self.node.create_timer(period_s, self._counted(callback))
         timer.cancel()
 
-        def follow_the_audience() -> None:
+        def follow_subscribers() -> None:
             if sender.is_heard == timer.is_canceled():
                 timer.reset() if sender.is_heard else timer.cancel()
 
-        self.every(1.0, follow_the_audience)
+        self.every(1.0, follow_subscribers)
 
     def wait(self, done: Callable[[], object], timeout_s: float) -> bool:
         """Run callbacks until `done()`. False at the deadline; `Ended` when the run is over."""
@@ -209,7 +203,7 @@ class Link:
                 return False
             began = time.monotonic()
             self._executor.spin_once(min(TICK_S, timeout_s))
-            # Time during which we were suspended ourselves is nobody's lateness.
+            # Time spent suspended does not count toward a deadline.
             timeout_s -= min(time.monotonic() - began, 1.0)
         raise Ended
 
@@ -220,7 +214,7 @@ class Link:
         what: str,
         pulse: Inbox[Any] | None = None,
     ) -> None:
-        """Wait or fail. While a heartbeat comes to `pulse`, its sender's own deadlines rule."""
+        """Wait or fail. The deadline is extended for as long as a heartbeat comes to `pulse`."""
         while True:
             beats = pulse.count if pulse else 0
             if self.wait(done, timeout_s):
@@ -239,6 +233,13 @@ class Link:
         self.expect(lambda: inbox.count and wanted(inbox.newest), timeout_s, what, pulse)
         return inbox.newest
 
+    def each(self, inbox: Inbox[MessageT]) -> Iterator[MessageT]:
+        """The newest value whenever there is a new one, until the run is over."""
+        seen = 0
+        while self.wait(lambda: inbox.count > seen, float("inf")):  # noqa: B023
+            seen = inbox.count
+            yield inbox.newest
+
     def idle(self, seconds: float = float("inf")) -> None:
         """Only run callbacks, by default until the run is over."""
         self.wait(lambda: False, seconds)
@@ -250,19 +251,19 @@ class Link:
 
     def drain(self, quiet_s: float) -> None:
         """Run callbacks until none has been due for `quiet_s`, even if the run is over."""
-        deadline = time.monotonic() + 1
-        with suppress(TimeoutException):
-            while time.monotonic() < deadline:
-                task, *_ = self._executor.wait_for_ready_callbacks(quiet_s)
-                task()
-                task.result()  # raises what the callback raised
+        deadline, quiet_spins = time.monotonic() + 1, 0
+        while quiet_spins < 2 and time.monotonic() < deadline:  # rclpy also wakes for itself
+            calls = self._calls
+            self._executor.spin_once(quiet_s / 2)
+            quiet_spins = quiet_spins + 1 if self._calls == calls else 0
 
+    def _counted(self, callback: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(callback)  # rclpy inspects the signature
+        def call(*arguments: Any) -> Any:
+            self._calls += 1
+            return callback(*arguments)
 
-class _NeverRun(ReentrantCallbackGroup):
-    """Keeps a subscription out of the executor's waits."""
-
-    def can_execute(self, entity: object) -> bool:
-        return False
+        return call
 
 
 def _qos(topic: Topic[Any]) -> QoSProfile:

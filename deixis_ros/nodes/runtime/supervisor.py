@@ -8,19 +8,21 @@ from contextlib import suppress
 
 from deixis_ros.errors import DeixisError, InputError
 from deixis_ros.nodes.runtime.graph import environment, nodes_for
-from deixis_ros.nodes.runtime.lifetime import END_SIGNALS, GRACE_S
+from deixis_ros.nodes.runtime.lifetime import END_SIGNALS, GRACE_S, ignore_end_signals
 from deixis_ros.runs.folder import RunFolder
 
 
 def supervise(run: RunFolder, domain: int) -> None:
-    """Return once a node has finished or a signal has come, and every node has then ended."""
+    """Return once a node has finished or a signal has come, and every node has then ended.
+
+    From then on those signals are ignored, so that a late one cannot fail a finished run.
+    """
     # Children inherit the mask, so an early Ctrl-C waits until their handlers are in place.
     usual_mask = signal.pthread_sigmask(signal.SIG_BLOCK, END_SIGNALS)
     interrupted: list[int] = []
-    usual_handlers = {
-        number: signal.signal(number, lambda number, _: interrupted.append(number))
-        for number in END_SIGNALS
-    }
+    for number in END_SIGNALS:
+        signal.signal(number, lambda number, _: interrupted.append(number))
+    run.error.unlink(missing_ok=True)
     children: dict[str, subprocess.Popen[bytes]] = {}
     try:
         for node in nodes_for(run.settings.simulated):
@@ -32,10 +34,11 @@ def supervise(run: RunFolder, domain: int) -> None:
         while not interrupted and all(child.poll() is None for child in needed):
             time.sleep(0.1)
     finally:
-        first_gone = [name for name, child in children.items() if child.poll() is not None]
+        ignore_end_signals()
+        first_gone = {name: c.returncode for name, c in children.items() if c.poll() is not None}
+        if problem := failure(run, first_gone):
+            run.note_error(str(problem))
         _end(list(children.values()))
-        for number, handler in usual_handlers.items():
-            signal.signal(number, handler)
     statuses = {name: children[name].returncode for name in (*first_gone, *children)}
     if problem := failure(run, statuses):
         raise problem

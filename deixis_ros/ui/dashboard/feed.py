@@ -2,12 +2,10 @@
 
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
-from deixis_ros.errors import InputError
 from deixis_ros.messages import standard, topics
 from deixis_ros.messages.codec import MessageT, Topic
 from deixis_ros.messages.standard import Diagnosis
@@ -43,24 +41,19 @@ class Feed:
         self.arm: Diagnosis | None = None
         self.events: deque[Event] = deque(maxlen=SHOWN_EVENTS)
         self._glances: int | None = None
-        self._take_steps = link.tap(replace(topics.STEP, depth=RECENT_STEPS))
-        self._take_actions = link.tap(replace(topics.ACTION, depth=1))
-        self._action = Action(0, RESET)
+        link.listen(replace(topics.STEP, depth=RECENT_STEPS), self._on_step)
+        self._actions = self._newest(topics.ACTION)
         link.listen(standard.DIAGNOSTICS, self._on_diagnosis)
 
     def catch_up(self) -> None:
         self._link.idle(0)
         self._link.drain(0)
-        with suppress(InputError):  # a slip in `ros2 topic pub`
-            for _, data in list(self._take_steps()):
-                self._on_step(topics.STEP.decode(data))
-            for _, data in islice(self._take_actions(), 1):
-                self._action = topics.ACTION.decode(data)
 
     @property
     def next_action(self) -> int | None:
         """The one that is under way, or that waits for a pause to end."""
-        return self._action.action if self.step and self._action.id == self.step.id + 1 else None
+        action = self._actions.newest if self._actions.count else Action(0, RESET)
+        return action.action if self.step and action.id == self.step.id + 1 else None
 
     def _newest(self, topic: Topic[MessageT], is_wanted: bool = True) -> Inbox[MessageT]:
         return self._link.inbox(replace(topic, depth=1)) if is_wanted else Inbox()
@@ -84,7 +77,5 @@ class Feed:
 @contextmanager
 def listening(link: Link, sees_table: bool) -> Iterator[Feed]:
     """Other nodes draw and explain only for an audience, so the audience must leave again."""
-    before = set(link.node.subscriptions)
-    yield Feed(link, sees_table)
-    for subscription in set(link.node.subscriptions) - before:
-        link.node.destroy_subscription(subscription)
+    with link.scope():
+        yield Feed(link, sees_table)

@@ -8,6 +8,8 @@ from PIL import Image
 from deixis_ros.arm.arm import Arm
 from deixis_ros.arm.controller import ArmState
 from deixis_ros.errors import DeixisError
+from deixis_ros.executive.physical_world import PhysicalWorld
+from deixis_ros.executive.resets import NoReset
 from deixis_ros.files import replacing
 from deixis_ros.learners.policy import Policy
 from deixis_ros.messages.topics import RESET
@@ -18,7 +20,6 @@ from deixis_ros.ui.report.episodes import play, telling_seed
 from deixis_ros.vision.drawing import WARNING, annotate, caption
 from deixis_ros.vision.reader import SceneReader
 from deixis_ros.world.base import ENDINGS, GOING_ON
-from deixis_ros.world.physical import PhysicalWorld
 from deixis_ros.world.scene import Move, Scene
 from deixis_ros.world.state import patience_for
 from deixis_ros.world.symbolic import first_start
@@ -40,7 +41,7 @@ class FilmedTable:
         self._reader = SceneReader(known.camera, known.layout)
         self.arm = Arm(known.arm, known.layout, rig.port, lockstep=True, on_state=self._on_state)
         self.world = PhysicalWorld(task, policy.senses, seed, self, patience_for(task, frozen=True))
-        self.world.deal_next = False
+        self.world.resets = NoReset()
         self.frames: list[tuple[Image.Image, int]] = []
         self.glances: list[tuple[Places, str]] = []  # since the last arm move
         self._doing, self._due_s = "", 0.0

@@ -15,7 +15,7 @@ IDS: dict[str, dict[str, Any]] = {
         "vector_entry_point": f"{_VECTOR}:mazes",
     },
     "Arm-v0": {
-        "entry_point": "deixis_ros.nodes.runtime.environment:ArmEnv",
+        "entry_point": "deixis_ros.nodes.agent:ArmEnv",
         "nondeterministic": True,
     },
 }

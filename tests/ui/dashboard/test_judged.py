@@ -5,7 +5,8 @@ from click.testing import CliRunner
 
 from deixis_ros.cli.commands import sim
 from deixis_ros.errors import InputError
-from deixis_ros.executive.human_reward import HumanRewardWorld
+from deixis_ros.executive.physical_world import PhysicalWorld
+from deixis_ros.executive.reward import HumanReward
 from deixis_ros.learners.loop import Budget
 from deixis_ros.training.choices import Choices, task_and_policy
 from deixis_ros.training.loop import train
@@ -41,7 +42,8 @@ def test_a_start_that_is_wanted_already_is_dealt_again_and_a_miss_is_not_judged(
         asked.append((at_start, red_on_blue(scene)))
         return red_on_blue(scene)
 
-    world = HumanRewardWorld(task, policy.senses, 0, table, ask)
+    world = PhysicalWorld(task, policy.senses, 0, table)
+    world.reward = HumanReward(ask)
     tally = train(world, policy.learner, Budget(episodes=12))
 
     assert asked.count((True, True)) > 0

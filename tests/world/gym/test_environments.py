@@ -11,10 +11,10 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from deixis_ros.errors import InputError
+from deixis_ros.executive.physical_world import PhysicalWorld
 from deixis_ros.world.base import CUT_SHORT, GOING_ON, SOLVED
 from deixis_ros.world.gym.single import WorldEnv
 from deixis_ros.world.palette import STANDARD
-from deixis_ros.world.physical import PhysicalWorld
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import ACTION_SETS, senses_for
 from deixis_ros.world.symbolic import symbolic_world

@@ -1,4 +1,4 @@
-"""The running graph as a Gymnasium environment, so that an outside agent can use the arm."""
+"""The node of an outside agent: the running graph as a Gymnasium environment."""
 
 import json
 import os

@@ -2,12 +2,14 @@
 
 import pytest
 
+from deixis_ros.executive.physical_world import PhysicalWorld
+from deixis_ros.executive.resets import NoReset, RandomReset, carry_out_reset
+from deixis_ros.executive.reward import GoalReward, HumanReward
 from deixis_ros.learners.loop import Budget
 from deixis_ros.learners.policy import new_policy
 from deixis_ros.training.loop import train
-from deixis_ros.world.base import GOING_ON, INTERRUPTED
+from deixis_ros.world.base import GOING_ON, INTERRUPTED, SOLVED
 from deixis_ros.world.cells import after
-from deixis_ros.world.physical import PhysicalWorld
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import senses_for
 from deixis_ros.world.symbolic import first_start, symbolic_world
@@ -84,3 +86,44 @@ def test_a_person_is_told_exactly_what_the_arm_cannot_mend(scene, effect, reques
     [asked] = table.requests
     assert request_ in asked
     assert world.mirror.scene == TASK.first_scene
+
+
+def holds_green(scene, at_start=False):
+    return scene.held == "green"
+
+
+@pytest.mark.parametrize("source", [GoalReward(TASK), HumanReward(holds_green)], ids=type)
+def test_every_reward_source_rewards_the_move_that_reaches_its_goal(source):
+    table = PlainTable(TASK.first_scene)
+    world, _ = picking_red(table)
+    world.reward, outcomes = source, []
+    for name in ("pick-up", "move-focus-left", "put-down", "focus-on-green", "pick-up"):
+        outcomes.append(world.step(SENSES.action_names.index(name)))
+        assert (outcomes[-1][1] == SOLVED) == holds_green(table.scene)
+        assert source.is_known_goal(table.scene) <= holds_green(table.scene)
+    assert outcomes[-1] == (TASK.rewards.goal, SOLVED, True)
+
+
+def test_a_persons_reward_replaces_the_tasks_goal():
+    table = PlainTable(TASK.first_scene)
+    world, pick = picking_red(table)
+    world.reward = HumanReward(lambda scene, at_start: scene.held == "red")
+    assert world.step(pick)[1] == SOLVED
+    for name in ("move-focus-left", "put-down", "focus-on-green", "pick-up"):
+        assert world.step(SENSES.action_names.index(name))[1] == GOING_ON
+    assert table.scene.held == "green"
+
+
+@pytest.mark.parametrize("make", [lambda task, seed: NoReset(), RandomReset])
+def test_every_reset_policy_plans_a_way_to_a_start_with_the_same_cubes(make):
+    task = load_task("tower")
+    policy, reward, starts = make(task, 1), GoalReward(task), set()
+    table = PlainTable(first_start(task, 0))
+    for _ in range(8):
+        reset, table.reset_moves = policy.plan(table.scene, reward), 0
+        carry_out_reset(table, task, table.scene, reset)
+        assert (table.scene, table.reset_moves) == (reset.start, len(reset.slots))
+        assert reset.start.cubes == task.first_scene.cubes
+        assert not reward.is_known_goal(reset.start)
+        starts.add(reset.start)
+    assert (len(starts) > 1) == policy.varies

@@ -1,0 +1,44 @@
+"""The detector node: reads the frame that answers each request. It knows no task."""
+
+import time
+
+from deixis_ros.messages.detection import DETECTION, Detection
+from deixis_ros.messages.standard import FRAME, Frame
+from deixis_ros.messages.topics import LOOK, FrameRequest
+from deixis_ros.nodes.runtime.link import Link
+from deixis_ros.rig import load_rig
+from deixis_ros.runs.folder import RunFolder
+from deixis_ros.vision.detector import Detector, build_detector
+from deixis_ros.vision.pictures import decode
+from deixis_ros.vision.reading import Doubt, Reading
+from deixis_ros.world.scene import Scene
+
+
+def detect(detector: Detector, request: FrameRequest, frame: Frame, age_s: float) -> Reading:
+    if (image := decode(frame.jpeg)) is None:
+        blank = Reading(detector.layout, Scene(()))
+        return blank.doubting(Doubt.STALE, "the camera's picture cannot be decoded")
+    return detector.read(
+        image,
+        age_s=age_s,
+        cubes=request.cubes or None,
+        gripping=request.jaws == "holding" if request.jaws else None,
+        expected=request.expected,
+    )
+
+
+def serve(link: Link, detector: Detector, lockstep: bool) -> None:
+    """In lockstep the table stands still between commands, so no picture ages."""
+    requests, frames, answer = link.inbox(LOOK), link.inbox(FRAME), link.sender(DETECTION)
+    for request in link.each(requests):
+        # A request that the camera cannot answer is followed by another.
+        link.wait(lambda: frames.count and frames.newest.id >= requests.newest.id, float("inf"))
+        if request is requests.newest:
+            age_s = 0.0 if lockstep else time.time() - frames.newest.id / 1e9
+            reading = detect(detector, request, frames.newest, age_s)
+            answer(Detection.of(request.id, frames.newest.id, reading))
+
+
+def main(link: Link, run: RunFolder) -> None:
+    rig = load_rig(run.rig)
+    serve(link, build_detector(rig.camera, rig.layout), run.settings.lockstep)
