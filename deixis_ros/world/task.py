@@ -1,68 +1,22 @@
-"""What a task file may say, and its goal in the language of patterns."""
+"""What a task file may say."""
 
-import itertools
 from collections import Counter
-from collections.abc import Sequence
 from typing import Annotated, Any
 
-import numpy as np
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from deixis_ros.errors import one_of
 from deixis_ros.files import Settings
-from deixis_ros.world.cells import BLOCK_NAMES, MAX_CUBES, MAX_HEIGHT, MAX_SLOTS
-from deixis_ros.world.palette import STANDARD, Palette, in_order
-from deixis_ros.world.patterns import ANY_CUBE, OTHER_CUBE, Clause, Condition, Pattern, pack
+from deixis_ros.world.cells import MAX_CUBES, MAX_HEIGHT, MAX_SLOTS
+from deixis_ros.world.goal import Goal
+from deixis_ros.world.palette import MAX_COLOURS, ColourName, Palette, Rgb, in_order
+from deixis_ros.world.predicates import Domain
 from deixis_ros.world.scene import COLOURS, Scene
 
-MAX_CLAUSES = 64
-
-Colour = Annotated[str, BeforeValidator(lambda name: one_of(name, COLOURS, "colour"))]
-Stack = Annotated[tuple[Colour, ...], BeforeValidator(lambda cubes: () if cubes is None else cubes)]
+Stack = Annotated[
+    tuple[ColourName, ...], BeforeValidator(lambda cubes: () if cubes is None else cubes)
+]
 Count = Annotated[int, Field(ge=0, le=MAX_CUBES)]
 Reward = Annotated[float, Field(ge=-1e6, le=1e6)]
-
-EMPTY_HAND = Condition(Pattern((ANY_CUBE,), in_hand=True), present=False)
-NO_STACK = Condition(Pattern((ANY_CUBE, ANY_CUBE)), present=False)
-NO_MIXED_STACK = Condition(Pattern((ANY_CUBE, OTHER_CUBE)), present=False)
-
-
-class Goal(Settings):
-    """Exactly one of the fields is given."""
-
-    holding: Colour | None = None
-    stack: tuple[Colour, ...] | None = Field(None, min_length=2, max_length=MAX_HEIGHT)
-    flat: bool | None = None
-    sorted: bool | None = None
-    all: tuple["Goal", ...] | None = Field(None, min_length=1, max_length=16)
-    not_: "Goal | None" = Field(None, alias="not")
-
-    @model_validator(mode="after")
-    def _is_one_goal(self) -> "Goal":
-        if sum(value is not None for _, value in self) != 1:
-            raise ValueError(
-                "give exactly one of holding, stack, flat, sorted, all and not; "
-                "`all: [GOAL, GOAL]` joins goals"
-            )
-        if False in (self.flat, self.sorted):
-            raise ValueError("flat and sorted can only be true; `not: GOAL` asks for the opposite")
-        self.clauses()
-        return self
-
-    def compiled(self, colours: Sequence[str]) -> np.ndarray:
-        return pack(self.clauses())
-
-    def clauses(self) -> list[Clause]:
-        """The goal holds when any one of these does."""
-        if self.holding:
-            return [(Condition(Pattern(_terms(self.holding), in_hand=True)),)]
-        if self.stack:
-            return [(Condition(Pattern(_terms(*self.stack))),)]
-        if self.all:
-            return _all_of([goal.clauses() for goal in self.all])
-        if self.not_:
-            return _all_of([_opposites(clause) for clause in self.not_.clauses()])
-        return [(EMPTY_HAND, NO_STACK if self.flat else NO_MIXED_STACK)]
 
 
 class Rewards(Settings):
@@ -72,14 +26,15 @@ class Rewards(Settings):
 
 
 class Setup(Settings):
-    """A table, what is dealt onto it, and how large the rewards are."""
+    """A table, the cubes on it, and how large the rewards are."""
 
     name: str = Field("task", max_length=255)
     slots: int = Field(4, ge=1, le=MAX_SLOTS)
     height: int = Field(4, ge=1, le=MAX_HEIGHT)
-    cubes: dict[Colour, Count] | None = None
+    cubes: dict[ColourName, Count] | None = None
     start: tuple[Stack, ...] | None = None
     pile: Annotated[int, Field(ge=1, lt=MAX_SLOTS)] | None = None
+    colours: dict[ColourName, Rgb] | None = None
     rewards: Rewards = Rewards()
 
     @model_validator(mode="before")
@@ -110,15 +65,23 @@ class Setup(Settings):
             raise ValueError(
                 f"cubes: {count} are too {'many' if count else 'few'}; 1 to {room} fit"
             )
+        if (count := len(self.palette.names)) > MAX_COLOURS:
+            raise ValueError(f"cubes: {count} colours are too many; allowed: {MAX_COLOURS}")
         return self
 
     @property
     def palette(self) -> Palette:
-        return STANDARD
+        """The standard four, if they include every cube's colour, or else just the cubes'."""
+        used = set(self.first_scene.cubes)
+        return Palette.of(COLOURS if used <= set(COLOURS) else in_order(used), self.colours)
+
+    @property
+    def domain(self) -> Domain:
+        return Domain(tuple(self.first_scene.cubes), self.slots, self.height)
 
     @property
     def first_scene(self) -> Scene:
-        """The fixed start, or else the task's cubes side by side before they are dealt."""
+        """The fixed start, or else the task's cubes side by side before a start is sampled."""
         if self.start is not None:
             return Scene(self.start)
         counts = {"green": 1, "red": self.pile - 1} if self.pile else self.cubes
@@ -131,24 +94,12 @@ class Task(Setup):
 
     goal: Goal
 
+    @field_validator("goal")
+    @classmethod
+    def _is_within_the_limit(cls, goal: Goal) -> Goal:
+        goal.formula()
+        return goal
+
     def as_fields(self) -> dict[str, Any]:
         """The plain values of a task file."""
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
-
-
-def _terms(*colours: str) -> tuple[int, ...]:
-    return tuple(1 << BLOCK_NAMES.index(colour) for colour in colours)
-
-
-def _opposites(clause: Clause) -> list[Clause]:
-    return [(Condition(pattern, not present),) for pattern, present in clause]
-
-
-def _all_of(conditions: list[list[Clause]]) -> list[Clause]:
-    clauses: list[Clause] = [()]
-    for condition in conditions:
-        pairs = itertools.product(clauses, condition)
-        clauses = sorted({tuple(sorted({*first, *second})) for first, second in pairs})
-        if len(clauses) > MAX_CLAUSES:
-            raise ValueError(f"the goal has more than the {MAX_CLAUSES} alternatives allowed")
-    return clauses

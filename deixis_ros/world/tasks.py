@@ -1,11 +1,15 @@
 """The built-in tasks, and loading a task by name or from a file."""
 
+import itertools
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from deixis_ros.errors import InputError
 from deixis_ros.files import check_settings, read_yaml
-from deixis_ros.world.planning.goal_planning import plan_to_meet
+from deixis_ros.world.planning.goal_planning import plan_or_refute
+from deixis_ros.world.predicates import Condition, in_words
+from deixis_ros.world.scene import COLOURS
 from deixis_ros.world.senses import senses_for
 from deixis_ros.world.start_sampling import deal
 from deixis_ros.world.symbolic import symbolic_world
@@ -30,7 +34,7 @@ BUILT_IN: dict[str, dict[str, Any]] = {
     },
 }
 
-CHECK_EFFORT = 300_000
+CHECK_EFFORT = 30_000  # scenes
 
 
 def load_task(name_or_path: str | Path) -> Task:
@@ -43,29 +47,63 @@ def load_task(name_or_path: str | Path) -> Task:
     fields = read_yaml(path)
     named = {"name": path.stem, **fields} if isinstance(fields, dict) else fields
     task = check_settings(named, Task, source=str(path))
-    if problem := _why_unplayable(task):
+    if problem := why_unplayable(task):
         raise InputError(f"{path}: {problem}")
     return task
 
 
-def _why_unplayable(task: Task) -> str | None:
+def why_unplayable(task: Task) -> str | None:
+    """Why the goal cannot be learned on this table with these cubes, if there is a reason."""
+    formula = task.goal.formula()
+    for condition in itertools.chain(*formula):
+        if unknown := _unknown_name(condition, task):
+            return f"goal: {unknown}"
+    shortages = [[lack for c in each if (lack := _shortage(c, task))] for each in formula]
+    if all(shortages):
+        return f"goal: impossible, since {shortages[0][0]}"
+    return _why_unsolvable(task)
+
+
+def _unknown_name(condition: Condition, task: Task) -> str | None:
+    """A misspelt colour or a wrong slot would silently never match."""
+    for colour in condition.colours:
+        if colour not in (*COLOURS, *task.palette.names):
+            allowed = ", ".join(task.domain.terms)
+            return f"the task has no {colour!r} cube; allowed: {allowed}"
+    if condition.predicate in ("at", "exactly") and condition.arguments[0] >= task.slots:
+        return f"there is no slot {condition.arguments[0]}; they count from 0 to {task.slots - 1}"
+    return None
+
+
+def _shortage(condition: Condition, task: Task) -> str | None:
+    owned = Counter(task.domain.cubes)
+    if condition.negated or task.pile:
+        return None
+    for colour, count in Counter(condition.colours).items():
+        if count > owned[colour] and condition.predicate != "together":
+            return f"it needs {count} {colour}, but the task has {owned[colour] or f'no {colour} cube'}"
+    return None
+
+
+def _why_unsolvable(task: Task) -> str | None:
     world = symbolic_world(task, senses_for(task), seed=0)
     cubes = len(task.first_scene.cubes)
     # With three slots and room to empty one, every scene can be reached from every other.
     roomy = task.slots >= 3 and cubes <= (task.slots - 1) * task.height
-    for solved_deals in range(1 if roomy or task.start else 50):
+    for solved_starts in range(1 if roomy or task.start else 50):
         if not deal(world.state, world.goal):
             return "goal: it already holds at the start, so there is nothing to learn"
-        plan = plan_to_meet(world.goal, world.cells(world.scene), CHECK_EFFORT)
+        plan = plan_or_refute(world.goal, world.cells(world.scene), CHECK_EFFORT)
         if plan.slots is not None:
             continue
-        if solved_deals or cubes == task.slots * task.height:
+        if solved_starts or cubes == task.slots * task.height:
             return (
                 f"cubes: too many for this table, since {world.scene} cannot be solved; "
                 "use at least 3 slots and leave room to empty one"
             )
         return (
             f"goal: impossible{'' if plan.is_shortest else ' as far as a long search can tell'} "
-            f"with {task.slots} slots, height {task.height} and these cubes: {world.scene}"
+            f"with {task.slots} slots, height {task.height} and these cubes: {world.scene}. "
+            f"It asks that {in_words(task.goal.formula())}"
         )
     return None

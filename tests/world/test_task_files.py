@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from deixis_ros.errors import InputError
 from deixis_ros.files import check_settings
+from deixis_ros.world.goal import Goal
 from deixis_ros.world.task import Task
 from deixis_ros.world.tasks import BUILT_IN, load_task
 
@@ -50,7 +51,7 @@ def test_a_file_as_people_type_it_is_the_same_task(load, typed):
     [
         (CLEAN.replace("height", "heigth"), "unknown key 'heigth'; allowed: .*height"),
         (CLEAN.replace("stack", "stak"), "goal: unknown key 'stak'; allowed: holding, stack"),
-        (CLEAN.replace("[blue", "[purple"), "goal.stack.0: unknown colour 'purple'; allowed: red"),
+        (CLEAN.replace("[blue", "[purple"), "no 'purple' cube; allowed: blue, green, red, any"),
         (CLEAN.replace("blue: 2", "blue: 20"), "cubes: 22 are too many; 1 to 16 fit"),
         (CLEAN.replace("green: 1", "Red: 1"), "'red' is given twice"),
         (CLEAN + "slots: 5\n", "line 5: .*duplicate key"),
@@ -60,8 +61,18 @@ def test_a_file_as_people_type_it_is_the_same_task(load, typed):
         (CUBES, "goal: Field required"),
         (CUBES + "goal: {flat: true, sorted: true}", "goal: give exactly one"),
         (CUBES + "goal: {flat: false}", "can only be true"),
-        (CUBES + "goal: {holding: yellow}", "goal: impossible with"),
-        (CUBES + "goal: {stack: [red, red]}", "goal: impossible with"),
+        (CUBES + "goal: {holding: yellow}", "impossible, since .* the task has no yellow cube"),
+        (CUBES + "goal: {stack: [red, red]}", "it needs 2 red, but the task has 1"),
+        (CUBES + "goal: {stack: [red blue, green]}", "'red blue' is no colour name"),
+        (CUBES + "goal: {stack: [red, table]}", "`table` can only be first"),
+        (CUBES + "goal: {at: {4: red}}", "no slot 4; they count from 0 to 3"),
+        (CUBES + "goal: {at: {0: red, 1: red}}", "impossible with .* red cube is at slot 1"),
+        (CUBES + "goal: {left_of: [red]}", "left_of: The list should have at least 2"),
+        (
+            "cubes: {a: 1, b: 1, c: 1, d: 1, e: 1, f: 1, g: 1, h: 1, i: 1}\ngoal: {flat: true}",
+            "9 colours",
+        ),
+        (CLEAN + "colours: {red: [300, 0, 0]}", "colours.red.0: .*255"),
         (CUBES + "slots: 3\ngoal: {flat: true}", "goal: impossible with 3 slots"),
         (
             CUBES + "height: 2\ngoal: {stack: [red, green, blue]}",
@@ -110,7 +121,7 @@ def test_a_built_in_task_passes_the_checks_of_a_file(load, name):
     assert load(str(load_task(name).as_fields())) == load_task(name)
 
 
-WORDS = st.sampled_from([*Task.model_fields, "red", "stack", "all", "not", "holding", "flat"])
+WORDS = st.sampled_from([*Task.model_fields, *Goal.model_fields, "not", "red", "table", "0"])
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | WORDS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=3),

@@ -7,7 +7,8 @@ import numpy as np
 from deixis_ros.learners.relational.effects import Effects
 from deixis_ros.learners.relational.posterior import RulePosterior
 from deixis_ros.world.cells import to_cells, to_scene
-from deixis_ros.world.planning.goal_planning import moves_left, plan_to_meet
+from deixis_ros.world.planning.goal_planning import plan_to_meet
+from deixis_ros.world.planning.heuristic import moves_left
 from deixis_ros.world.planning.search import Frontier
 from deixis_ros.world.scene import Scene
 

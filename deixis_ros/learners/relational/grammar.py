@@ -20,7 +20,7 @@ from deixis_ros.world.patterns import (
     NOTHING,
     OTHER_CUBE,
     Clause,
-    Condition,
+    Constraint,
     Pattern,
     occurs,
     pack,
@@ -38,13 +38,13 @@ ALWAYS = -1  # pads a rule of fewer than three claims; `truth_of_claims` ends in
 
 class Grammar(NamedTuple):
     patterns: list[Pattern]
-    packed: np.ndarray  # the patterns as CLAIM records
+    packed: np.ndarray  # the patterns as CONSTRAINT records
     rules: np.ndarray  # [rule, three claims], shortest rule first
     bits: np.ndarray
 
     def clause(self, rule: int) -> Clause:
         claims = [claim for claim in self.rules[rule].tolist() if claim != ALWAYS]
-        return tuple(Condition(self.patterns[claim // 2], claim % 2 == 0) for claim in claims)
+        return tuple(Constraint(self.patterns[claim // 2], claim % 2 == 0) for claim in claims)
 
 
 @functools.cache
@@ -54,7 +54,7 @@ def language() -> Grammar:
     rules, bits = _conjunctions(claim_bits)
     sensible = np.flatnonzero(_speaks_of_the_hand_once(rules, patterns))
     order = sensible[np.argsort(bits[sensible], kind="stable")]
-    return Grammar(patterns, pack([tuple(map(Condition, patterns))]), rules[order], bits[order])
+    return Grammar(patterns, pack([tuple(map(Constraint, patterns))]), rules[order], bits[order])
 
 
 def _patterns() -> Iterator[Pattern]:
@@ -117,7 +117,7 @@ def rules_within_reach(cubes: tuple[str, ...]) -> np.ndarray:
     owned = Counter(cubes)
     possible = [
         Counter(COLOUR_TERMS[term] for term in terms if term in COLOUR_TERMS) <= owned
-        for terms, _ in patterns
+        for terms, *_ in patterns
     ]
     return np.flatnonzero(np.append(np.repeat(possible, 2), True)[rules].all(axis=1))
 

@@ -7,7 +7,7 @@ from deixis_ros.learners.relational.exploration import rivals_that_matter
 from deixis_ros.learners.relational.grammar import COLOUR_TERMS
 from deixis_ros.learners.relational.posterior import RulePosterior
 from deixis_ros.world.cells import MAX_HEIGHT
-from deixis_ros.world.patterns import ANY_CUBE, BARE_TABLE, NOTHING, OTHER_CUBE, Clause, Condition
+from deixis_ros.world.patterns import ANY_CUBE, BARE_TABLE, NOTHING, OTHER_CUBE, Clause, Constraint
 
 NOUNS = {term: f"{colour} cube" for term, colour in COLOUR_TERMS.items()}
 NOUNS |= {ANY_CUBE: "cube", OTHER_CUBE: "cube"}
@@ -20,8 +20,8 @@ def say_rule(clause: Clause) -> str:
     return " and ".join(map(_say_claim, clause))
 
 
-def _say_claim(claim: Condition) -> str:
-    (terms, in_hand), present = claim
+def _say_claim(claim: Constraint) -> str:
+    (terms, in_hand, *_), present = claim
     if in_hand and terms == (ANY_CUBE,):
         return "my hand is full" if present else "my hand is empty"
     if in_hand:

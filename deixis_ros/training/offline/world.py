@@ -15,7 +15,7 @@ from deixis_ros.world.rng import randint
 from deixis_ros.world.rules import NO_MOVE, begin_episode, column_to_move_at, take_step
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import Senses
-from deixis_ros.world.state import new_state, patience_for
+from deixis_ros.world.state import colours_of, new_state, patience_for
 from deixis_ros.world.task import Task
 
 NEVER_MADE = -1
@@ -112,8 +112,10 @@ def recorded_world(
     for link in links:
         for met in (link.before, link.after):
             numbers.setdefault((met, link.height), len(numbers))
-    scenes = pack_scenes([scene for scene, _ in numbers])
-    goal = pack(task.goal.clauses() if verdicts is None else [])
+    state = new_state(task, senses, seed, patience_for(task, frozen=False))
+    colours = colours_of(state)
+    scenes = pack_scenes([scene for scene, _ in numbers], colours)
+    goal = task.goal.compiled(colours) if verdicts is None else pack([])
     wanted = np.array(
         [
             (verdicts or {}).get(scene) or holds(goal, cells[: len(scene.stacks) + 1])
@@ -133,6 +135,5 @@ def recorded_world(
     # Half the episodes start as the recorded ones did, and half anywhere along the way.
     anywhere = np.unique([trip.scene for trip in trips]).astype(np.int64)
     starts = np.concatenate([anywhere, np.resize(np.array(dealt or anywhere), len(anywhere))])
-    state = new_state(task, senses, seed, patience_for(task, frozen=False))
     percept, here = np.zeros(len(senses.features), np.int8), np.zeros(1, np.int64)
     return RecordedWorld(state, goal, percept, scenes, sizes, leads_to, wanted, starts, here), trips

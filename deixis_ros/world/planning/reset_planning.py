@@ -1,4 +1,4 @@
-"""The few moves that turn one scene into another: how the arm deals the next start."""
+"""The few moves that turn one scene into another: how the arm resets the table."""
 
 import numpy as np
 
@@ -14,12 +14,13 @@ EFFORT = 400_000
 def plan_rearrangement(start: Scene, target: Scene, height: int, effort: int = EFFORT) -> Plan:
     """Both scenes have the same cubes, and the target's hand is empty."""
     colours = in_order(start.cubes + target.cubes)
-    wanted = to_cells(target, height, colours)
+    return plan_between(to_cells(start, height, colours), to_cells(target, height, colours), effort)
+
+
+def plan_between(start: np.ndarray, wanted: np.ndarray, effort: int) -> Plan:
+    """`plan_rearrangement`, for cells."""
     return find_plan(
-        to_cells(start, height, colours),
-        lambda scenes: _moves_left(scenes.copy(), wanted),
-        effort,
-        slots_matter=True,
+        start, lambda scenes: _moves_left(scenes.copy(), wanted), effort, slots_matter=True
     )
 
 
