@@ -11,7 +11,7 @@ from deixis_ros.world.cells import AIR, HAND, MAX_CUBES, MAX_HEIGHT, MAX_SLOTS, 
 from deixis_ros.world.palette import MAX_COLOURS, MAX_NAME_BYTES
 from deixis_ros.world.rng import new_rng
 from deixis_ros.world.scene import COLOURS, Scene
-from deixis_ros.world.senses import PROPOSITIONAL, VIEWS, Senses, colours_in_play
+from deixis_ros.world.senses import PROPOSITIONAL, TWO_MARKER, VIEWS, Senses, colours_in_play
 from deixis_ros.world.task import Setup
 
 MAX_BLOCKS = MAX_SLOTS + MAX_CUBES
@@ -64,7 +64,7 @@ class EpisodeLimits(NamedTuple):
 def patience_for(task: Setup, frozen: bool) -> EpisodeLimits:
     """Learning gets long episodes. A frozen policy gets too few moves to succeed by wandering."""
     if task.pile:
-        return EpisodeLimits(idle_steps=500, overt_steps=30)
+        return EpisodeLimits(arm_moves=30 if frozen else 1000, idle_steps=500, overt_steps=30)
     if frozen:
         return EpisodeLimits(arm_moves=10 + 4 * len(task.first_scene.cubes), idle_steps=500)
     return EpisodeLimits(arm_moves=1000, idle_steps=5000)
@@ -85,6 +85,8 @@ def new_state(task: Setup, senses: Senses, seed: int, patience: EpisodeLimits) -
     state.goal_reward = task.rewards.goal
     state.step_reward, state.failure_reward = task.rewards.step, task.rewards.failure
     state.max_arm_moves, state.max_idle_steps, state.max_overt_steps = patience
+    if state.view_kind != TWO_MARKER:  # Whitehead's limit; other views need many more glances
+        state.max_overt_steps = UNLIMITED
     return state
 
 

@@ -81,7 +81,8 @@ def _shortage(condition: Condition, task: Task) -> str | None:
         return None
     for colour, count in Counter(condition.colours).items():
         if count > owned[colour] and condition.predicate != "together":
-            return f"it needs {count} {colour}, but the task has {owned[colour] or f'no {colour} cube'}"
+            has = owned[colour] or f"no {colour} cube"
+            return f"it needs {count} {colour}, but the task has {has}"
     return None
 
 
