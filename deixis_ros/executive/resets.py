@@ -9,7 +9,7 @@ from deixis_ros.world.cells import after, move_at
 from deixis_ros.world.planning.reset_planning import plan_rearrangement
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import senses_for
-from deixis_ros.world.start_sampling import MAX_DEALS, lay_out
+from deixis_ros.world.start_sampling import MAX_SAMPLES, lay_out
 from deixis_ros.world.symbolic import symbolic_world
 from deixis_ros.world.task import Task
 
@@ -56,7 +56,7 @@ class RandomReset:
         raise DeixisError(f"the table is too crowded for the arm to lay out a start from {seen}")
 
     def _sample(self, reward: RewardSource) -> Scene:
-        for _ in range(MAX_DEALS):
+        for _ in range(MAX_SAMPLES):
             lay_out(self._sampler.state)
             if not reward.is_known_goal(start := self._sampler.scene):
                 return start

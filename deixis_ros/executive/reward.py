@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from deixis_ros.world.cells import to_cells
-from deixis_ros.world.patterns import holds, pack
+from deixis_ros.world.patterns import holds
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.task import Task
 
@@ -21,13 +21,14 @@ class GoalReward:
     """The task's own goal."""
 
     def __init__(self, task: Task) -> None:
-        self._goal, self._height = pack(task.goal.clauses()), task.height
+        self._colours, self._height = task.palette.names, task.height
+        self._goal = task.goal.compiled(self._colours)
 
     def is_goal(self, scene: Scene, at_start: bool) -> bool:
         return self.is_known_goal(scene)
 
     def is_known_goal(self, scene: Scene) -> bool:
-        return holds(self._goal, to_cells(scene, self._height))
+        return holds(self._goal, to_cells(scene, self._height, self._colours))
 
 
 class HumanReward:

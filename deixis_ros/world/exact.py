@@ -37,7 +37,7 @@ def exact_mdp(task: Task, senses: Senses) -> Mdp:
 def write_out(task: Task, senses: Senses) -> tuple[Mdp, np.ndarray]:
     """The MDP, and each state's key for `restore`.
 
-    Of a dealt task, every possible deal counts as an equally likely start. All else is exact.
+    Where starts are random, every possible one counts as equally likely. All else is exact.
     """
     world, actions = symbolic_world(task, senses, 0, EpisodeLimits()), len(senses.actions)
     starts = Counter(_start_keys(world, task, senses))
@@ -143,8 +143,8 @@ def _key_length(state: Record) -> int:
 @compiled
 def _store(state: Record, key: np.ndarray) -> None:
     """A key is the markers, then the cells."""
-    is_dealt_deictic = state.dealing != FIXED and state.view_kind != PROPOSITIONAL
-    if is_dealt_deictic and not hand_is_full(state.cells):
+    is_random_deictic = state.start_kind != FIXED and state.view_kind != PROPOSITIONAL
+    if is_random_deictic and not hand_is_full(state.cells):
         mark(state, UNDER_HAND, 1, 0)  # it matters to nothing, and would multiply the states
     for marker in range(state.marker_count):
         key[2 * marker], key[2 * marker + 1] = state.markers[marker, 0], state.markers[marker, 1]

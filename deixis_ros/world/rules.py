@@ -67,7 +67,11 @@ def score_step(state: Record, action: int, worked: bool, arm_moved: bool, solved
     if solved:
         return state.goal_reward, SOLVED, True
     reward = state.step_reward if worked else state.failure_reward
-    return reward, _spend_patience(state, arm_moved, state.actions[action, 1] != MARKER), arm_moved
+    return (
+        reward,
+        _count_towards_limits(state, arm_moved, state.actions[action, 1] != MARKER),
+        arm_moved,
+    )
 
 
 @compiled
@@ -83,13 +87,13 @@ def move_cube(state: Record, column: int) -> None:
 
 
 @compiled
-def _spend_patience(state: Record, arm_moved: bool, overt: bool) -> int:
+def _count_towards_limits(state: Record, arm_moved: bool, overt: bool) -> int:
     state.arm_moves += arm_moved
     state.overt_steps += overt
     state.idle_steps = 0 if arm_moved else state.idle_steps + 1
-    out_of_patience = (
+    at_a_limit = (
         state.arm_moves >= state.max_arm_moves
         or state.overt_steps >= state.max_overt_steps
         or state.idle_steps >= state.max_idle_steps
     )
-    return CUT_SHORT if out_of_patience else GOING_ON
+    return CUT_SHORT if at_a_limit else GOING_ON

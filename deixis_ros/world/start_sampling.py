@@ -8,14 +8,14 @@ from deixis_ros.world.patterns import holds
 from deixis_ros.world.rng import randint
 from deixis_ros.world.state import FIXED, PILED, cells_of
 
-MAX_DEALS = 100_000
+MAX_SAMPLES = 100_000
 RED, GREEN, BLUE = 1, 2, 3  # a pile's colours, which `colours_in_play` keeps first
 
 
 @compiled
 def deal(state: Record, goal: np.ndarray) -> bool:
     """Lay out a start that does not meet the goal. False if none was found."""
-    for _ in range(MAX_DEALS):
+    for _ in range(MAX_SAMPLES):
         lay_out(state)
         if not holds(goal, cells_of(state)):
             return True
@@ -29,11 +29,11 @@ def lay_out(state: Record) -> None:
         cubes += top(state.start, column)
         for level in range(1, state.height + 1):
             state.cells[column, level] = (
-                state.start[column, level] if state.dealing == FIXED else AIR
+                state.start[column, level] if state.start_kind == FIXED else AIR
             )
-    if state.dealing == PILED:
+    if state.start_kind == PILED:
         _pile_up(state, cubes)
-    elif state.dealing != FIXED:
+    elif state.start_kind != FIXED:
         _shuffle(state)
 
 
@@ -41,7 +41,7 @@ def lay_out(state: Record) -> None:
 def _shuffle(state: Record) -> None:
     """Each cube, in random order, goes onto a random slot that has room."""
     cells, rng = state.cells, state.deal_rng
-    dealt = 0
+    placed = 0
     for source in range(1, state.slots + 1):
         for source_level in range(1, top(state.start, source) + 1):
             column = 1 + randint(rng, state.slots)
@@ -49,9 +49,9 @@ def _shuffle(state: Record) -> None:
                 column = 1 + randint(rng, state.slots)
             level = top(cells, column) + 1
             cells[column, level] = state.start[source, source_level]
-            dealt += 1
-            # Swapping each new cube with a random dealt one shuffles their order.
-            other, other_level = _nth_cube(cells, randint(rng, dealt))
+            placed += 1
+            # Swapping each new cube with a random placed one shuffles their order.
+            other, other_level = _nth_cube(cells, randint(rng, placed))
             cells[column, level] = cells[other, other_level]
             cells[other, other_level] = state.start[source, source_level]
 

@@ -1,4 +1,4 @@
-"""Every scene that a task's cubes can be dealt into, one at a time."""
+"""Every scene that a task's episodes can start from, one at a time."""
 
 import itertools
 from collections import Counter

@@ -43,8 +43,8 @@ STATE = np.dtype(
         ("marker_count", np.int64),
         ("goal_reward", np.float64),
         ("start", np.int8, (MAX_SLOTS + 1, MAX_HEIGHT + 2)),
-        ("dealing", np.int64),
-        ("deal_rng", np.int64, (4,)),  # apart, so that every learner is dealt the same starts
+        ("start_kind", np.int64),
+        ("deal_rng", np.int64, (4,)),  # apart, so that every learner gets the same starts
         ("colours", f"S{MAX_COLOURS * (MAX_NAME_BYTES + 1)}"),  # their names, with spaces between
     ],
     align=True,
@@ -70,21 +70,24 @@ def patience_for(task: Setup, frozen: bool) -> EpisodeLimits:
     return EpisodeLimits(arm_moves=1000, idle_steps=5000)
 
 
-def new_state(task: Setup, senses: Senses, seed: int, patience: EpisodeLimits) -> Record:
+def new_state(task: Setup, senses: Senses, seed: int, limits: EpisodeLimits) -> Record:
     state = new_record(STATE)
     state.slots, state.height = task.slots, task.height
     set_colours(state, colours_in_play(senses, task))
     place(state, task.first_scene)
     state.start = state.cells
-    state.dealing = PILED if task.pile else SHUFFLED if task.cubes else FIXED
-    state.marker_rng, state.deal_rng = new_rng(seed, "markers"), new_rng(seed, "deals")
+    state.start_kind = PILED if task.pile else SHUFFLED if task.cubes else FIXED
+    state.marker_rng, state.deal_rng = (
+        new_rng(seed, "markers"),
+        new_rng(seed, "deals"),
+    )  # the names seed them
     state.view_kind = VIEWS.index(senses.view)
     names = task.slots + len(task.first_scene.cubes) if state.view_kind == PROPOSITIONAL else 0
     state.marker_count = NAMED + names
     state.actions[: len(senses.actions)] = [action[1:] for action in senses.actions]
     state.goal_reward = task.rewards.goal
     state.step_reward, state.failure_reward = task.rewards.step, task.rewards.failure
-    state.max_arm_moves, state.max_idle_steps, state.max_overt_steps = patience
+    state.max_arm_moves, state.max_idle_steps, state.max_overt_steps = limits
     if state.view_kind != TWO_MARKER:  # Whitehead's limit; other views need many more glances
         state.max_overt_steps = UNLIMITED
     return state

@@ -42,10 +42,10 @@ class SymbolicWorld(NamedTuple):
 
 
 def symbolic_world(
-    task: Task, senses: Senses, seed: int, patience: EpisodeLimits | None = None
+    task: Task, senses: Senses, seed: int, limits: EpisodeLimits | None = None
 ) -> SymbolicWorld:
-    """Without `patience`, episodes are cut short as they are while learning."""
-    state = new_state(task, senses, seed, patience or patience_for(task, frozen=False))
+    """Without `limits`, episodes are cut short as they are while learning."""
+    state = new_state(task, senses, seed, limits or patience_for(task, frozen=False))
     goal = task.goal.compiled(colours_of(state))
     return SymbolicWorld(state, goal, np.zeros(len(senses.features), np.int8))
 

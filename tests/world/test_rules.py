@@ -18,9 +18,9 @@ from tests.world.strategies import is_met
 ALL_SENSES = [(view, actions) for view, sets in ACTION_SETS.items() for actions in sets]
 
 
-def play(task, view, names, patience=None):
+def play(task, view, names, limits=None):
     senses = senses_for(task, view)
-    world = symbolic_world(task, senses, 0, patience)
+    world = symbolic_world(task, senses, 0, limits)
     world.reset()
     outcomes = [world.step(senses.action_names.index(name)) for name in names.split()]
     return outcomes, senses.describe(world.percept), world.scene
@@ -100,10 +100,10 @@ def test_any_actions_keep_the_cubes_the_markers_and_the_percept_sound(name, sens
             break
 
 
-def test_deals_put_each_cube_on_any_slot_in_any_order():
+def test_starts_put_each_cube_on_any_slot_in_any_order():
     task = Task(slots=2, cubes={"red": 1, "green": 1}, goal={"holding": "green"})
     world = symbolic_world(task, senses_for(task), 0)
-    deals = Counter(world.reset() or str(world.scene) for _ in range(8000))
+    starts = Counter(world.reset() or str(world.scene) for _ in range(8000))
     apart = {"[red] [green]": 2000, "[green] [red]": 2000}
     stacked = ("[red green] []", "[green red] []", "[] [red green]", "[] [green red]")
-    assert deals == pytest.approx({**apart, **dict.fromkeys(stacked, 1000)}, rel=0.1)
+    assert starts == pytest.approx({**apart, **dict.fromkeys(stacked, 1000)}, rel=0.1)

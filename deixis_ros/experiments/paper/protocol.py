@@ -55,7 +55,7 @@ def blocks(task_name: str, view: str, actions: str = "original") -> Setting:
         return seen_fully(blocks(task_name, "focused", actions).mdp)
     task = load_task(task_name)
     senses = senses_for(task, view, actions)
-    new_world = functools.partial(symbolic_world, task, senses, patience=EpisodeLimits())
+    new_world = functools.partial(symbolic_world, task, senses, limits=EpisodeLimits())
     return Setting(senses, exact_mdp(task, senses), new_world)
 
 

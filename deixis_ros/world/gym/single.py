@@ -103,8 +103,8 @@ class CompiledEnv(WorldEnv):
         if seed is not None or self._many is None:
             self._many = self.worlds([any_seed(self.np_random) if seed is None else seed])
             self._act = Bound.to(step_first, (self._many, self._percept), like=(0,))
-            self._deal = Bound.to(reset_all, (self._many,), like=())
-        self._deal()
+            self._reset = Bound.to(reset_all, (self._many,), like=())
+        self._reset()
         self._percept[:] = self._many.percepts[0]
 
     def render(self) -> Any:
@@ -121,7 +121,7 @@ class CompiledEnv(WorldEnv):
 
 
 class BlocksEnv(CompiledEnv):
-    """`reset(seed=n)` deals the starts that `deixis train --seed n` does."""
+    """`reset(seed=n)` samples the starts that `deixis train --seed n` does."""
 
     def __init__(
         self,
