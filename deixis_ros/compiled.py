@@ -4,15 +4,18 @@ import functools
 import hashlib
 import inspect
 import logging
+import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
-from numba.extending import overload_method
+from numba.core.caching import FunctionCache
+from numba.extending import is_jitted, overload_method
 from platformdirs import user_cache_path
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
@@ -21,6 +24,8 @@ Record = Any  # a numpy record: named, mutable fields that Python and compiled c
 
 PACKAGE = Path(__file__).parent
 IMPORT = re.compile(r"^from (deixis_ros[\w.]*) import (\([^)]*|.*)", re.M)
+COMPILED_BODY = re.compile(r"^( *)@compiled\w*\n\1def .*\n((?:\1[ )].*\n|\n)*)", re.M)
+METHOD, CALL = re.compile(r"@compiled_method\s+def (\w+)"), re.compile(r"\.(?<!self\.)(\w+)\(")
 INLINED = {"_nrt": False, "forceinline": True}
 
 
@@ -78,43 +83,84 @@ class _SayWhenCompiling(event.Listener):
 event.register("numba:compile", _SayWhenCompiling())
 
 
+class _ForgivingCache(FunctionCache):
+    """A damaged file or a full disk costs a compilation, and not the run."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
+
+
 def _compile(function: FunctionT, **options: object) -> FunctionT:
-    # numba reads this setting while it decorates; other users of numba keep their own.
-    usual_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_cache_folder(Path(inspect.getfile(function)).parent))
-    try:
-        return cast(FunctionT, numba.njit(cache=True, error_model="numpy", **options)(function))
-    finally:
-        numba.config.CACHE_DIR = usual_folder
+    dispatcher = numba.njit(error_model="numpy", **options)(function)
+    if is_jitted(dispatcher) and (folder := _cache_folder(Path(inspect.getfile(function)))):
+        # numba reads this setting as it builds a cache; other users of numba keep their own.
+        usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            with suppress(RuntimeError):  # it found nowhere to write
+                dispatcher._cache = _ForgivingCache(function)
+        finally:
+            numba.config.CACHE_DIR = usual_folder
+    return cast(FunctionT, dispatcher)
 
 
 @functools.cache
-def _cache_folder(folder: Path) -> Path:
+def _cache_folder(file: Path) -> Path | None:
     """A folder for this very source: numba alone misses a change to a callee in another file."""
-    files = list(folder.glob("*.py"))
-    if folder == PACKAGE / "learners":  # its loop takes in any world or agent, from anywhere
-        files += [path for path in PACKAGE.rglob("*.py") if b"@compiled_method" in _source(path)]
-    digest = hashlib.sha256()
-    for path in sorted(_pasted_from(list(filter(_compiles, files)))):
-        digest.update(_source(path))
-    return user_cache_path("deixis_ros") / digest.hexdigest()[:16]
+    sources = "".join(map(_source, sorted(dependencies(file))))
+    folder = user_cache_path("deixis_ros") / hashlib.sha256(sources.encode()).hexdigest()[:16]
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder if os.access(folder, os.W_OK) else None
 
 
-def _pasted_from(compiling: list[Path]) -> set[Path]:
-    """These files and those that they import, whose functions and constants end up in them."""
-    found, waiting = set(compiling), list(compiling)
+def dependencies(file: Path) -> set[Path]:
+    """The files whose functions or constants can end up in the compiled code of `file`."""
+    found, waiting = {file}, [file]
     while waiting:
-        for module, names in IMPORT.findall(_source(waiting.pop()).decode()):
-            stem = PACKAGE.joinpath(*module.split(".")[1:])
-            stems = [stem / name for name in re.findall(r"\w+", names)] if stem.is_dir() else [stem]
-            files = {path for each in stems if (path := each.with_suffix(".py")).is_file()}
-            waiting += filter(_compiles, files - found)
-            found |= files
+        new = _direct_dependencies(waiting.pop()) - found
+        found |= new
+        waiting += new
     return found
 
 
+@functools.cache
+def _direct_dependencies(file: Path) -> set[Path]:
+    """Where its constants, compiled functions and the methods that those call are defined."""
+    source, found = _source(file), set()
+    for module, listed in IMPORT.findall(source):
+        stem, names = PACKAGE.joinpath(*module.split(".")[1:]), re.findall(r"\w+", listed)
+        stems = [stem / name for name in names] if stem.is_dir() else [stem]
+        for path in filter(Path.is_file, (each.with_suffix(".py") for each in stems)):
+            may_be_constant = stem.is_dir() or any(map(str.isupper, names))
+            if may_be_constant or (_compiles(file) and _compiles(path)):
+                found.add(path)
+    bodies = [body for _, body in COMPILED_BODY.findall(source)]
+    if re.search(r"^\w+ = compiled\w*\(", source, re.M):  # any function may be the compiled one
+        bodies = [source]
+    if called := set(CALL.findall("".join(bodies))):
+        found |= {path for path, names in _compiled_methods().items() if names & called}
+    return found
+
+
+@functools.cache
+def _compiled_methods() -> dict[Path, set[str]]:
+    return {path: set(METHOD.findall(_source(path))) for path in PACKAGE.rglob("*.py")}
+
+
+@functools.cache
 def _compiles(path: Path) -> bool:
-    return bool(re.search(rb"@compiled|\bcompiled\w*\(", _source(path)))
+    return "from deixis_ros.compiled import" in _source(path)
 
 
-_source = functools.cache(Path.read_bytes)
+@functools.cache
+def _source(path: Path) -> str:
+    return path.read_text("utf-8")

@@ -5,7 +5,7 @@ import os
 import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -48,7 +48,7 @@ class Settings(pydantic.BaseModel):
         return value
 
 
-SettingsT = TypeVar("SettingsT", bound=Settings)
+SettingsT = TypeVar("SettingsT", bound=pydantic.BaseModel)
 
 
 def read_settings(path: Path, model: type[SettingsT]) -> SettingsT:
@@ -77,6 +77,18 @@ def read_yaml(path: Path) -> Any:
         return _tidy_keys(YAML(typ="safe", pure=True).load(text), count(), depth=0)
     except (YAMLError, ValueError, TypeError) as error:
         raise InputError(f"{path}: {_describe(error)}") from None
+
+
+def read_json(path: Path, max_bytes: int = MAX_BYTES) -> Any:
+    try:
+        return json.loads(read_bounded(path, max_bytes))
+    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+        raise InputError(f"{path}: is damaged: {error}") from None
+
+
+def write_json(path: Path, values: Any) -> None:
+    with replacing(path) as file:
+        file.write(f"{json.dumps(values, indent=2, default=str)}\n".encode())
 
 
 def read_bounded(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
@@ -124,6 +136,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+        sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -156,6 +169,17 @@ def _in_plain_words(error: Any) -> str:
 def _not_pairs(given: Any) -> str:
     hint = ", with a space after each colon" if re.search(r":\S", str(given)) else ""
     return f"expected `key: value` pairs{hint}"
+
+
+def sync_folder(folder: Path) -> None:
+    """Force a folder's entries onto the disk: syncing a new file does not sync its name."""
+    for each in (folder, folder.resolve().parent):  # the folder may be new too
+        with suppress(OSError):  # some file systems cannot sync a folder
+            descriptor = os.open(each, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
 
 
 def _check_nesting(text: str) -> None:

@@ -30,9 +30,9 @@ def command(arm_moves: int, trouble_every: int, seed: int, out: Path | None, as_
       python -m benchmarks endurance --arm-moves 300 --trouble-every 20
     """
     from benchmarks.endurance.scoring import measure_endurance
-    from deixis_ros.training.choices import new_run_folder
+    from deixis_ros.runs.ownership import claim_folder
 
-    result = measure_endurance(arm_moves, trouble_every, seed, new_run_folder(out))
+    result = measure_endurance(arm_moves, trouble_every, seed, claim_folder(out).folder)
     rows = [
         {"simulated": name.replace("_", " "), "figure": value} for name, value in result.items()
     ]

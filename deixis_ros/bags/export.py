@@ -33,12 +33,16 @@ def export(sessions: list[Session], table: str, path: Path) -> int:
     return count
 
 
-_ORIGIN = ("bag", "run", "task", "learner", "view")
+_ORIGIN = ("bag", "run", "task", "learner", "view", "pupil", "starting_policy", "seed")
 
 
 def _origin(session: Session) -> Row:
-    info = session.info
-    values = str(session.path), info.id, session.task.name, info.learner, session.senses.spec.view
+    """`learner` is whoever chose the actions."""
+    run = session.description
+    values = (
+        *(str(session.path), session.info.id, run.task, run.agent, session.senses.view),
+        *(run.learner if run.explorer else None, run.starting_policy, run.seed),
+    )
     return dict(zip(_ORIGIN, map(_as_text, values), strict=True))
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from deixis_ros.bags.reader import Bag, Channel, Warn
+from deixis_ros.description import RunDescription
 from deixis_ros.errors import InputError
 from deixis_ros.files import check_settings
 from deixis_ros.messages.codec import Topic
@@ -34,6 +35,14 @@ from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import Senses, SensesSpec, build_senses
 from deixis_ros.world.task import Task
 
+# What a step adds to each of a run's totals.
+COUNTED: dict[str, Callable[[Step], bool]] = {
+    "steps": lambda step: step.action != RESET,
+    "arm_moves": lambda step: step.arm_moved,
+    "episodes": lambda step: step.ending != GOING_ON,
+    "solved": lambda step: step.ending == SOLVED,
+}
+
 
 @dataclass
 class Session:
@@ -42,7 +51,8 @@ class Session:
     path: Path
     info: RunInfo
     task: Task
-    senses: Senses
+    senses: Senses  # of the learner that acted
+    description: RunDescription
     steps: list[Step] = field(default_factory=list)
     outcomes: list[Outcome] = field(default_factory=list)
     status: Status | None = None  # the last one
@@ -145,7 +155,26 @@ def _begin(path: Path, info: RunInfo) -> Session:
         )
     task = check_settings(parse_json(info.task, path), Task, f"{path}: task")
     spec = check_settings(parse_json(info.senses, path), SensesSpec, f"{path}: senses")
-    return Session(path, info, task, build_senses(spec))
+    return Session(path, info, task, build_senses(spec), _description(path, info, task, spec))
+
+
+def _description(path: Path, info: RunInfo, task: Task, spec: SensesSpec) -> RunDescription:
+    if info.description:
+        return check_settings(parse_json(info.description, path), RunDescription, str(path))
+    description = RunDescription(  # as far as a bag of release 0.1 tells
+        task=task.name,
+        task_fields=task.as_fields(),
+        learner=info.learner,
+        view=spec.view,
+        actions=spec.actions,
+        parameters=parse_json(info.parameters, path),
+        actor="outside" if info.outside_agent else "learner",
+        starting_policy=f"a policy ({info.id})" if info.from_policy else "",
+        place="simulated" if info.simulated else "real",
+        seed=info.seed,
+    )
+    is_human = info.reward == "human"
+    return description.rewarded_by_a_person(str(path.resolve())) if is_human else description
 
 
 def parse_json(text: str, path: Path) -> dict[str, Any]:
@@ -158,18 +187,8 @@ def parse_json(text: str, path: Path) -> dict[str, Any]:
 
 def count_steps(sessions: Iterable[Session], frozen: bool | None = None) -> dict[str, int]:
     """The totals of a training loop, over the frozen steps, the learning ones, or all."""
-    steps = [
-        step
-        for session in sessions
-        for step in session.steps
-        if step.action != RESET and frozen in (None, step.frozen)
-    ]
-    return {
-        "episodes": sum(step.ending != GOING_ON for step in steps),
-        "solved": sum(step.ending == SOLVED for step in steps),
-        "steps": len(steps),
-        "arm_moves": sum(step.arm_moved for step in steps),
-    }
+    steps = [step for part in sessions for step in part.steps if frozen in (None, step.frozen)]
+    return {name: sum(map(counts, steps)) for name, counts in COUNTED.items()}
 
 
 def checked_percepts(session: Session) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Writing rosbag2 MCAP bags that outlast a killed process and a full disk."""
+"""Writing rosbag2 MCAP bags that outlast a killed process, a power cut and a full disk."""
 
 import fcntl
 import os
@@ -16,7 +16,7 @@ from mcap.writer import Writer
 
 from deixis_ros.bags.reader import METADATA, Bag, Warn, mcap_records
 from deixis_ros.errors import DeixisError, InputError
-from deixis_ros.files import replacing, write_yaml
+from deixis_ros.files import replacing, sync_folder, write_yaml
 from deixis_ros.messages.codec import DEFINITIONS
 
 # Reliable and transient local, in the form of metadata version 5, which Humble and Jazzy both read.
@@ -57,6 +57,7 @@ class BagWriter:
         number = max((int(match[1]) + 1 for match in taken if match), default=0)
         self._file = (folder / f"bag_{number}.mcap").open("xb")
         fcntl.flock(self._file, fcntl.LOCK_EX)  # tells `repair` to keep off
+        sync_folder(folder)
         self._spool = _Spool(self._file)
         self._mcap = Writer(cast(IO[bytes], self._spool))
         self._mcap.start(profile="ros2")
@@ -74,8 +75,9 @@ class BagWriter:
         self._mcap.add_message(self._channels[topic], time_ns, data, time_ns)
 
     def flush(self) -> None:
-        """Put all messages beyond the reach of a kill. After an OSError, call it again later."""
+        """Put all messages beyond the reach of a kill or a power cut. Retry after an OSError."""
         self._mcap.flush()
+        os.fsync(self._file.fileno())
 
     def close(self) -> None:
         with self._file:

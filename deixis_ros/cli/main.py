@@ -2,27 +2,45 @@
 
 import gc
 import importlib
-import pkgutil
 import sys
 
 import click
 
 from deixis_ros.cli import commands
 from deixis_ros.errors import DeixisError
+from deixis_ros.pipes import survive_closed_pipes
+
+GROUPS = {
+    "Learn on an arm": ("sim", "run"),
+    "Learn without an arm": ("train", "eval", "sweep"),
+    "Look at results": ("explain", "report", "bag"),
+    "Set up a rig": ("mat", "setup", "doctor", "detect", "virtual-rig"),
+    "Study the papers": ("paper", "aliasing"),
+}
 
 
 class Subcommands(click.Group):
-    """Every module of `commands` is a subcommand."""
+    """Each name in GROUPS is a module of `commands`, imported when it is needed."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__)]
+        return [name for names in GROUPS.values() for name in names]
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for purpose, names in GROUPS.items():
+            with formatter.section(purpose):
+                formatter.write_dl([(name.ljust(width), _gist(name)) for name in names])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        module = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}")
-        module.command.short_help = module.command.help.partition("\n")[0]  # or click cuts it off
-        return module.command
+        return _command(cmd_name) if cmd_name in self.list_commands(ctx) else None
+
+
+def _command(name: str) -> click.Command:
+    return importlib.import_module(f"{commands.__name__}.{name.replace('-', '_')}").command
+
+
+def _gist(name: str) -> str:
+    return (_command(name).help or "").partition("\n")[0]
 
 
 @click.group(
@@ -42,6 +60,7 @@ def deixis() -> None:
 
 
 def main() -> None:
+    survive_closed_pipes()
     try:
         deixis(prog_name="deixis")
     except DeixisError as error:

@@ -19,6 +19,14 @@ def print_result(result: Mapping[str, Any], in_words: str, as_json: bool) -> Non
         click.echo(json.dumps(result, default=str))
 
 
+def say(line: str) -> None:
+    click.echo(line, err=True)
+
+
+def warn(problem: str) -> None:
+    say(f"Warning: {problem}")
+
+
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
     """Yields a function that takes the share done, 0 to 1. Draws on a terminal only."""

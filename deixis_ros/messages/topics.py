@@ -30,6 +30,7 @@ class RunInfo:
     from_policy: bool  # the learner did not start from nothing
     reward: str = "task"  # or "human": a person's answers stood for the task's goal
     outside_agent: bool = False  # the actions are not the learner's
+    description: str = ""  # JSON with the fields of a `RunDescription`
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The console node: shows how the run is going, takes keys, and leaves the run's summary."""
 
-import json
 import os
 import select
 import termios
@@ -12,7 +11,6 @@ from dataclasses import asdict
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from deixis_ros.files import replacing
 from deixis_ros.messages import topics
 from deixis_ros.messages.standard import DIAGNOSTICS, Diagnosis
 from deixis_ros.nodes.runtime.link import TICK_S, Link
@@ -127,5 +125,4 @@ def main(link: Link, run: RunFolder) -> None:
         totals = {**asdict(display.progress), **asdict(display.status)}
         for passing in ("share_done", "testing", "news", "last_id", "request"):
             del totals[passing]
-        with replacing(run.summary) as file:
-            file.write(json.dumps(totals).encode())
+        run.save_summary(totals)

@@ -3,14 +3,11 @@
 It hosts the executive, so that an arm move needs no further process or round trip.
 """
 
-import json
 import math
-import re
 import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
-from importlib.metadata import version
 
 import numpy as np
 
@@ -48,8 +45,9 @@ from deixis_ros.messages.topics import (
 )
 from deixis_ros.nodes.runtime.lifetime import protect_work
 from deixis_ros.nodes.runtime.link import SILENCE_S, START_S, Link
-from deixis_ros.rig import Rig, load_rig
+from deixis_ros.rig import load_rig
 from deixis_ros.runs.folder import RunFolder
+from deixis_ros.runs.info import run_info
 from deixis_ros.ui.marker_places import marker_places
 from deixis_ros.vision.colours import USUAL_RGB
 from deixis_ros.vision.reading import Doubt, Reading
@@ -217,7 +215,7 @@ class Perception:
     def __init__(self, link: Link, run: RunFolder) -> None:
         settings, rig = run.settings, load_rig(run.rig)
         self._link, self._task = link, read_settings(run.task, Task)
-        self._info = _describe(run, self._task, rig)
+        self._info = run_info(run, self._task, rig)
         self._senses = build_senses(SensesSpec(**settings.senses))
         views = Views(link, rig.layout, self._task)
         self._ports = GraphPorts(link, rig.layout, views)
@@ -288,27 +286,6 @@ class Perception:
             outcome = self._world.step(action.action)
         percept = tuple(self._world.percept.tolist())
         return Step(action.id, self._episode, action.action, action.frozen, *outcome, percept)
-
-
-def _describe(run: RunFolder, task: Task, rig: Rig) -> topics.RunInfo:
-    settings, fields = run.settings, rig.model_dump(mode="json", exclude_none=True)
-    # Bags are passed around, and a camera's URL may hold a password or a token.
-    fields["camera"]["source"] = re.sub(r"(?<=//).*@|\?.*", "", rig.camera.source)
-    return topics.RunInfo(
-        id=time.time_ns(),
-        format=topics.BAG_FORMAT,
-        version=version("deixis_ros"),
-        task=json.dumps(task.as_fields()),
-        rig=json.dumps(fields),
-        simulated=settings.simulated,
-        seed=settings.seed,
-        learner=settings.learner,
-        parameters=json.dumps(settings.parameters),
-        senses=json.dumps(settings.senses),
-        from_policy=settings.from_policy,
-        reward=settings.reward,
-        outside_agent=settings.outside_agent,
-    )
 
 
 def main(link: Link, run: RunFolder) -> None:

@@ -1,19 +1,38 @@
 """A run's folder: how the launcher tells the nodes what to do, and where they leave results."""
 
-import json
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 from pydantic import Field
 
+from deixis_ros.description import RunDescription
 from deixis_ros.errors import InputError
-from deixis_ros.files import Settings, read_settings, write_yaml
+from deixis_ros.files import (
+    Settings,
+    check_settings,
+    read_json,
+    read_settings,
+    write_json,
+    write_yaml,
+)
 from deixis_ros.messages.topics import Status
+from deixis_ros.runs.ownership import FolderLock
 
 INPUTS, SETTINGS = "inputs", "run.yaml"
+POLICY, MODEL = "policy.npz", "model.npz"  # with --imagine, the model is the explorer's policy
+
+
+class Display(Protocol):
+    """Where a run's messages go."""
+
+    def say(self, line: str) -> None: ...
+
+    def warn(self, problem: str) -> None: ...
+
+    def progress_bar(self, title: str) -> AbstractContextManager[Callable[[float], None]]: ...
 
 
 class Phase(Settings):
@@ -43,6 +62,7 @@ class RunSettings(Settings):
     manual: bool = False  # the outside agent is a person at the dashboard
     reward: Literal["task", "human"] = "task"
     resumed: int = 0  # how many times
+    checkpoint_ns: int = 0  # the checkpoint holds what was learned before this time
     status: Status = Status()  # perception's totals by then
 
     @property
@@ -57,13 +77,16 @@ class RunSettings(Settings):
 class RunFolder:
     def __init__(self, folder: Path, settings: RunSettings) -> None:
         self.folder, self.settings = folder, settings
+        self.lock: FolderLock | None = None  # held by the launcher
         self.inputs = folder / INPUTS
         self.task = self.inputs / "task.yaml"
         self.rig = self.inputs / settings.rig
         self.table = self.inputs / "table.txt"  # the simulated scene with which it is resumed
         self.first_policy = self.inputs / "policy.npz"
         self.pupil = self.inputs / "pupil.npz"  # with --imagine
-        self.policy = folder / "policy.npz"
+        self.checkpoint = self.inputs / "checkpoint.npz"  # stands for recordings that were lost
+        self.description_file = self.inputs / "description.json"
+        self.policy, self.model = folder / POLICY, folder / MODEL
         self.bag = folder / "bag"
         self.summary = folder / "summary.json"
         self.error = folder / "error.txt"  # why the last start of the graph failed, if it did
@@ -74,10 +97,13 @@ class RunFolder:
             raise InputError(f"{file}: no such file; give the folder of a `deixis sim` or `run`")
         return cls(folder, read_settings(file, RunSettings))
 
-    def create(self) -> None:
-        for taken in filter(Path.exists, (self.inputs, self.summary)):
-            raise InputError(f"--out {self.folder}: holds {taken.name} already; choose another")
-        self.inputs.mkdir()
+    @property
+    def description(self) -> RunDescription:
+        file = self.description_file
+        return check_settings(read_json(file), RunDescription, str(file))
+
+    def save_summary(self, totals: Mapping[str, Any]) -> None:
+        write_json(self.summary, self.description.summary(totals))
 
     def save(self) -> None:
         write_yaml(self.inputs / SETTINGS, self.settings.model_dump(mode="json"))
@@ -98,13 +124,12 @@ class RunFolder:
 
     def result(self) -> dict[str, Any]:
         """The totals that the console node left, and where the run's files are."""
-        totals = json.loads(self.summary.read_bytes())
+        totals = self.description.summary(read_json(self.summary))
         return {**totals, "policy": self.policy, "bag": self.bag}
 
     def in_words(self) -> str:
         result = self.result()
-        lines = ["Solved {solved:,} of {episodes:,} episodes in {arm_moves:,} arm moves"]
-        lines[0] += " ({steps:,} steps)."
+        lines = []
         if self.settings.learning.budget and result["tested"]:
             lines.append("That includes the frozen test: {tested_solved} of {tested} new scenes.")
         lines += [
@@ -114,7 +139,23 @@ class RunFolder:
             "Policy: {policy}",
             "Bag:    {bag}",
         ]
-        return "\n".join(lines).format(**result)
+        return "\n".join([say_totals(result), *(line.format(**result) for line in lines)])
+
+
+def say_totals(summary: Mapping[str, Any]) -> str:
+    """Each agent with its own episodes."""
+    whose = "explorer_" if summary["explorer"] else ""
+    words = (
+        f"{summary['agent']} on {summary['task']}: solved {summary[f'{whose}solved']:,} of"
+        f" {summary[f'{whose}episodes']:,} episodes in {summary['arm_moves']:,} arm moves"
+        f" ({summary['steps']:,} steps)."
+    )
+    if summary["explorer"] and summary["episodes"]:
+        words += (
+            "\n{learner}, trained in its model, solved {solved:,} of {episodes:,} new scenes in"
+            " the symbolic world."
+        ).format(**summary)
+    return words
 
 
 class Launch(NamedTuple):

@@ -1,12 +1,12 @@
 """What a user chose for a run, and the task, policy and budget that follow from it."""
 
-import itertools
-import time
+import hashlib
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
+from deixis_ros.description import RunDescription
 from deixis_ros.errors import InputError
 from deixis_ros.files import Settings
 from deixis_ros.learners.loop import Budget
@@ -103,21 +103,27 @@ def _fresh_policy(choices: Choices, task: Task) -> Policy:
     return new_policy(name, senses, choices.seed, choices.parameters)._replace(task=task)
 
 
-def new_run_folder(out: Path | None) -> Path:
-    """`out` if it holds no run yet, or else a new folder under `runs/`."""
-    if out is not None:
-        if (out / "policy.npz").exists() or (out / "bag").exists():
-            raise InputError(f"--out {out}: there is a run in it already; choose another folder")
-        if out.is_file():
-            raise InputError(f"--out {out}: this is a file; give a folder")
-        out.mkdir(parents=True, exist_ok=True)
-        return out
-    stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
-    for attempt in itertools.count(1):
-        folder = Path("runs", stamp if attempt == 1 else f"{stamp}_{attempt}")
-        try:
-            folder.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        break
-    return folder
+def describe_run(
+    choices: Choices, task: Task, policy: Policy, pupil: Policy | None, **more: Any
+) -> RunDescription:
+    """`policy` acts. `more` holds the fields that depend on where it does."""
+    kept = pupil or policy
+    return RunDescription(
+        task=task.name,
+        task_fields=task.as_fields(),
+        learner=kept.name,
+        view=kept.senses.spec.view,
+        actions=kept.senses.spec.actions,
+        parameters=kept.parameters,
+        explorer=policy.name if pupil else None,
+        frozen=choices.frozen,
+        starting_policy=_policy_label(choices.policy) if choices.policy else "",
+        seed=choices.seed,
+        **more,
+    )
+
+
+def _policy_label(path: Path) -> str:
+    file = (path / "policy.npz" if path.is_dir() else path).resolve()
+    name = file.parent.name if file.stem == "policy" else file.stem
+    return f"{name} ({hashlib.sha256(file.read_bytes()).hexdigest()[:6]})"

@@ -10,20 +10,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from deixis_ros.compiled import Record
-from deixis_ros.files import replacing
+from deixis_ros.files import replacing, write_json
 from deixis_ros.learners.base import Agent
 from deixis_ros.learners.loop import Budget, new_tally
-from deixis_ros.learners.policy import Policy
 from deixis_ros.training.loop import share_spent, train
-from deixis_ros.world.base import GOING_ON, SOLVED, World
+from deixis_ros.world.base import World
 from deixis_ros.world.state import UNLIMITED
-from deixis_ros.world.task import Task
 
 if TYPE_CHECKING:
     from deixis_ros.bags.sessions import Session
     from deixis_ros.messages.topics import Step
 
-FORMAT_VERSION = 1
 POINTS = 100
 CURVE, SUMMARY = "curve.csv", "summary.json"
 
@@ -43,11 +40,15 @@ class Curve:
 
     def __init__(self) -> None:
         self.points = [Point()]
+        self._tally = new_tally()  # of `train`
+
+    def so_far(self) -> list[Point]:
+        """The marks, and the present totals if `train` is between two."""
+        now = _as_point(self._tally)
+        return self.points + [now] * (now.steps > self.points[-1].steps)
 
     def mark(self, tally: Record) -> None:
-        *counts, reward = (tally[name] for name in Point._fields)
-        point = Point._make([*map(int, counts), float(f"{reward:.9g}")])  # less a long sum's noise
-        if point != self.points[-1]:
+        if (point := _as_point(tally)) != self.points[-1]:
             self.points.append(point)
 
     def retrace(self, sessions: Iterable["Session"]) -> None:
@@ -67,7 +68,7 @@ class Curve:
         on_progress: Callable[[float], None] = lambda share: None,
     ) -> None:
         """Mark each hundredth of the budget, so that runs with one budget share an axis."""
-        tally = new_tally()
+        tally = self._tally
         for part in range(1, POINTS + 1):
             so_far = Budget(*(_part_of(limit, part) for limit in budget))
             try:
@@ -78,8 +79,24 @@ class Curve:
 
 def totals_along(steps: Iterable["Step"]) -> np.ndarray:
     """A row for the `Point` at the start, and for that after each recorded step."""
-    gains = [(1, s.arm_moved, s.ending != GOING_ON, s.ending == SOLVED, s.reward) for s in steps]
+    from deixis_ros.bags.sessions import COUNTED  # too slow to import for every run of a sweep
+
+    gains = [(*(COUNTED[name](step) for name in Point._fields[:-1]), step.reward) for step in steps]
     return np.cumsum([Point(), *gains], axis=0)
+
+
+def _as_point(tally: Record) -> Point:
+    *counts, reward = (tally[name] for name in Point._fields)
+    return Point._make([*map(int, counts), float(f"{reward:.9g}")])  # less a long sum's noise
+
+
+def budget_of(curve: np.ndarray) -> dict[str, int]:
+    """The limit at whose hundredths a curve was marked: release 0.1 did not store the budget."""
+    for name in ("steps", "arm_moves", "episodes"):
+        totals = set(curve[:, Point._fields.index(name)])
+        if totals == {_part_of(int(max(totals)), part) for part in range(POINTS + 1)}:
+            return {name: int(max(totals))}
+    return {"steps": int(curve[-1, 0])}
 
 
 def _part_of(total: int, part: int) -> int:
@@ -87,25 +104,10 @@ def _part_of(total: int, part: int) -> int:
     return total if total == UNLIMITED else -(-total * part // POINTS)
 
 
-def describe_run(task: Task, policy: Policy, seed: int) -> dict[str, Any]:
-    """The part of a summary that says what was run."""
-    return {
-        "task": task.name,
-        "task_fields": task.as_fields(),
-        "learner": policy.name,
-        "view": policy.senses.spec.view,
-        "actions": policy.senses.spec.actions,
-        "parameters": policy.parameters,
-        "seed": seed,
-    }
-
-
 def save_results(folder: Path, summary: Mapping[str, Any], points: Sequence[Point]) -> None:
     """The summary comes last, so a folder that has one is complete."""
     write_table(folder / CURVE, Point._fields, points)
-    with replacing(folder / SUMMARY) as file:
-        fields = {"version": FORMAT_VERSION, **summary}
-        file.write(f"{json.dumps(fields, indent=2, default=str)}\n".encode())
+    write_json(folder / SUMMARY, summary)
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

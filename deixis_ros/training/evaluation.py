@@ -2,25 +2,26 @@
 
 import functools
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from deixis_ros.learners.base import Agent, Learner
 from deixis_ros.learners.loop import Budget, new_tally, run
-from deixis_ros.training.loop import share_spent
+from deixis_ros.learners.policy import Policy
+from deixis_ros.training.loop import StalledError, Watchdog, share_spent
 from deixis_ros.world.base import World
-from deixis_ros.world.cells import to_cells
 from deixis_ros.world.planning.goal_planning import plan_to_meet
 from deixis_ros.world.senses import Senses, SensesSpec, build_senses
 from deixis_ros.world.state import EpisodeLimits, patience_for
 from deixis_ros.world.symbolic import symbolic_world
 from deixis_ros.world.task import Task
+from deixis_ros.world.tasks import load_task
 
 DEFAULT_BUDGET = Budget(episodes=100)
 OPTIMUM_EFFORT = 300_000
 TEST_STEPS = 100
-TEST_SEEDS_FROM = 10**9  # added to a run's seed, so that its test is dealt other starts
+TEST_SEEDS_FROM = 10**9  # added to a run's seed, so that its test has other starts
 
 
 class Evaluation(NamedTuple):
@@ -43,12 +44,16 @@ def evaluate(
 ) -> Evaluation:
     world = symbolic_world(task, senses, seed, patience_for(task, frozen=True))
     agent, tally = learner.frozen(seed), new_tally()
-    arm_moves, shortest = 0, []
+    arm_moves, shortest, watchdog = 0, [], Watchdog(budget, tally, DEFAULT_BUDGET.episodes)
     while (share := share_spent(budget, tally)) < 1:
+        try:
+            watchdog.check()
+        except StalledError:
+            break  # the unsolved episodes are the result
         on_progress(share)
         world.reset()
         agent.start(world.percept)
-        start, before = to_cells(world.scene, task.height), tally.copy()
+        start, before = world.cells(world.scene), tally.copy()
         tally.in_episode = True
         run(world, agent, budget._replace(episodes=int(tally.episodes) + 1), tally)
         if tally.solved > before["solved"]:
@@ -59,8 +64,18 @@ def evaluate(
     return Evaluation(int(tally.episodes), len(shortest), arm_moves, optimal_moves, unproven)
 
 
+def frozen_test(policy: Policy, task: Task, seed: int, episodes: int) -> dict[str, Any]:
+    """The `test_` keys of a summary, for a policy that was trained with `seed`."""
+    trial = policy.learner, policy.senses, task, TEST_SEEDS_FROM + seed
+    found = evaluate(*trial, Budget(episodes=episodes))._asdict()
+    if has_score(task):
+        found["score"] = round(score(*trial), 6)
+    return {f"test_{name}": value for name, value in found.items()}
+
+
 def has_score(task: Task) -> bool:
-    return task.name in ("blocks1", "blocks2") and task.start is not None
+    """Only the two published tasks have one, whatever a file calls them."""
+    return any(task.model_copy(update={"name": n}) == load_task(n) for n in ("blocks1", "blocks2"))
 
 
 def score(learner: Learner, senses: Senses, task: Task, seed: int, tests: int = 20) -> float:

@@ -1,4 +1,4 @@
-"""Running an agent in a world until a budget is spent, with news on the way."""
+"""Running an agent in a world until a budget is spent, reporting progress on the way."""
 
 import time
 from collections.abc import Callable
@@ -10,8 +10,31 @@ from deixis_ros.learners.loop import Budget, new_tally, run
 from deixis_ros.world.base import World
 from deixis_ros.world.state import UNLIMITED
 
-NEWS_INTERVAL_S = 0.05
-MAX_EPISODES_WITHOUT_MOVING = 200
+PROGRESS_INTERVAL_S = 0.05
+MAX_IDLE_EPISODES = 200
+
+
+class StalledError(DeixisError):
+    """The budget counts moves alone, and the agent makes none."""
+
+
+class Watchdog:
+    """Raises StalledError where a budget would never be spent."""
+
+    def __init__(self, budget: Budget, tally: Record, patience: int = MAX_IDLE_EPISODES) -> None:
+        self._counts_moves_alone = min(budget.steps, budget.episodes) == UNLIMITED
+        self._tally, self._patience = tally, patience
+        self._arm_moves, self._episodes = tally.arm_moves, tally.episodes
+
+    def check(self) -> None:
+        tally = self._tally
+        if tally.arm_moves > self._arm_moves:
+            self._arm_moves, self._episodes = tally.arm_moves, tally.episodes
+        elif self._counts_moves_alone and tally.episodes - self._episodes >= self._patience:
+            raise StalledError(
+                f"the agent has not moved the arm for {self._patience} episodes, so it would never"
+                " spend a budget of moves; a budget of --steps or --episodes always ends"
+            )
 
 
 def train(
@@ -21,21 +44,18 @@ def train(
     on_progress: Callable[[Record], None] = lambda tally: None,
     tally: Record | None = None,
 ) -> Record:
-    """Returns the tally. The pauses for news, and for Ctrl-C, do not change the run."""
+    """Returns the tally. The pauses for progress, and for Ctrl-C, do not change the run."""
     tally = new_tally() if tally is None else tally
-    stride, last_moved = 1 + int(tally.steps) // 100, (tally.arm_moves, tally.episodes)
+    stride, watchdog = 1 + int(tally.steps) // 100, Watchdog(budget, tally)
     while share_spent(budget, tally) < 1:
         began = time.perf_counter()
         run(
             world, agent, budget._replace(steps=min(budget.steps, int(tally.steps) + stride)), tally
         )
-        quick = time.perf_counter() - began < NEWS_INTERVAL_S
+        quick = time.perf_counter() - began < PROGRESS_INTERVAL_S
         stride = stride * 2 if quick else max(1, stride // 2)
         on_progress(tally)
-        if tally.arm_moves > last_moved[0]:
-            last_moved = (tally.arm_moves, tally.episodes)
-        elif min(budget.steps, budget.episodes) == UNLIMITED:
-            _refuse_to_wait_for_ever(tally.episodes - last_moved[1])
+        watchdog.check()
     return tally
 
 
@@ -43,9 +63,5 @@ def share_spent(budget: Budget, tally: Record) -> float:
     return max(tally[name] / limit if limit else 1.0 for name, limit in budget._asdict().items())
 
 
-def _refuse_to_wait_for_ever(episodes_without_moving: int) -> None:
-    if episodes_without_moving > MAX_EPISODES_WITHOUT_MOVING:
-        raise DeixisError(
-            "the agent has stopped moving the arm, so it would never spend its --arm-moves; "
-            "give --steps or --episodes too"
-        )
+def limits_of(budget: Budget) -> dict[str, int]:
+    return {name: limit for name, limit in budget._asdict().items() if limit < UNLIMITED}

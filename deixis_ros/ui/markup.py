@@ -1,24 +1,23 @@
 """HTML in which text stays text, for the dashboard and the report."""
 
 from collections.abc import Iterable
-from html import escape
 
+from markupsafe import Markup
 
-class Html(str):
-    """Markup. Any other string is escaped on its way into a page."""
+Html = Markup  # any other string is escaped on its way into a page
 
 
 def tag(name: str, *children: object, **attributes: str) -> Html:
     """An element. As in CSS, `p.note.bad` is a `p` of the classes `note` and `bad`."""
     element, *classes = name.split(".")
     attributes |= {"class": " ".join(classes)} if classes else {}
-    given = "".join(f' {key}="{escape(value)}"' for key, value in attributes.items())
-    closing = "" if element in ("img", "meta") else f"</{element}>"
-    return Html(f"<{element}{given}>{joined(children)}{closing}")
+    given = joined(Html(' {}="{}"').format(*pair) for pair in attributes.items())
+    form = "<{0}{1}>" if element in ("img", "meta") else "<{0}{1}>{2}</{0}>"
+    return Html(form).format(element, given, joined(children))
 
 
 def joined(parts: Iterable[object]) -> Html:
-    return Html("".join(part if isinstance(part, Html) else escape(str(part)) for part in parts))
+    return Html().join(parts)  # type: ignore[arg-type]
 
 
 def figures(values: dict[str, object]) -> Html:

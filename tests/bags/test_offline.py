@@ -19,7 +19,7 @@ from deixis_ros.messages.codec import DEFINITIONS
 from deixis_ros.messages.topics import SIGHTING, STEP
 from deixis_ros.training.choices import Choices
 from deixis_ros.training.evaluation import evaluate
-from deixis_ros.training.offline.training import learn, plan_lesson
+from deixis_ros.training.offline.training import learn, plan_offline
 from deixis_ros.training.offline.world import recorded_moves, recorded_world
 from deixis_ros.world.base import GOING_ON, INTERRUPTED
 from deixis_ros.world.rng import new_rng, randint
@@ -39,13 +39,13 @@ def bags(tmp_path_factory):
 
 
 def taught(paths, warn=pytest.fail, **options):
-    lesson = plan_lesson(read_sessions(paths, warn), Choices(**options))
-    learn(lesson, warn, lambda _: None)
-    return lesson
+    plan = plan_offline(read_sessions(paths, warn), Choices(**options))
+    learn(plan, warn, lambda _: None)
+    return plan
 
 
-def solved_of_100(lesson):
-    return evaluate(lesson.policy.learner, lesson.policy.senses, lesson.task, seed=99).solved
+def solved_of_100(plan):
+    return evaluate(plan.policy.learner, plan.policy.senses, plan.task, seed=99).solved
 
 
 def result_of(*words):

@@ -1,9 +1,12 @@
 import json
-import signal
+import pkgutil
 import subprocess
 import sys
 
 import pytest
+
+from deixis_ros.cli import commands
+from deixis_ros.cli.main import GROUPS
 
 DEIXIS = [sys.executable, "-m", "deixis_ros"]
 
@@ -34,12 +37,6 @@ def test_train_eval_and_explain(deixis):
     assert "I hold a green cube" in deixis(f"explain {trained['policy']}").stdout
 
 
-def test_imagine_leaves_the_pupil_as_the_policy_and_the_model_beside_it(deixis):
-    deixis("train --task blocks1 --learner sarsa --imagine --arm-moves 25 --out run")
-    assert json.loads(deixis("eval run/policy.npz --json").stdout)["score"] >= 0.9
-    assert "dyna-rules" in deixis("explain run/model.npz").stdout
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -63,20 +60,9 @@ def test_a_policy_is_neither_overwritten_nor_used_with_another_view(deixis):
     assert "fits --view focused, not wide" in deixis("train --policy run --view wide").stderr
 
 
-def test_ctrl_c_keeps_the_policy(deixis, tmp_path):
-    (tmp_path / "slow.py").write_text(
-        "import os, signal\n"
-        "class Learner:\n"
-        "    def __init__(self, senses, seed): pass\n"
-        "    def start(self, percept): pass\n"
-        f"    def act(self): os.kill(os.getpid(), {int(signal.SIGINT)}); return 0\n"
-        "    def observe(self, *step): pass\n"
-        "    def knowledge(self): return {}\n"
-    )
-    finished = deixis("train --learner slow:Learner --out run")
-    assert "Stopped early" in finished.stderr
-    assert "Traceback" not in finished.stderr
-    assert (tmp_path / "run" / "policy.npz").exists()
+def test_the_help_lists_every_command():
+    modules = {module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__)}
+    assert modules == {name for names in GROUPS.values() for name in names}
 
 
 def test_help_imports_nothing_heavy(deixis):

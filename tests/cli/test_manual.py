@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.nodes.harness import deixis, needs_ros
+from tests.ui.report.pages import rows_in
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("hardware/*.md")])
@@ -49,7 +50,14 @@ def test_the_first_lesson_shows_what_it_says(tmp_path):
 
     assert "I hold a green cube" in results["deixis explain runs/demo"]["explanation"]
     assert scores["q"] < 0.5 < 0.9 < min(scores["sarsa"], scores["imagined"])
-    assert (tmp_path / "runs" / "lesson.html").exists()
+    rows = rows_in((tmp_path / "runs" / "lesson.html").read_text())
+    trained = [found for command, found in results.items() if "train --task blocks1" in command]
+    assert [(row[""], row["runs"], row["arm moves"], row["solved"]) for row in rows] == [
+        ("q", "1", f"{trained[0]['arm_moves']:,}", f"{trained[0]['solved']:,}"),
+        ("sarsa", "1", f"{trained[1]['arm_moves']:,}", f"{trained[1]['solved']:,}"),
+        ("sarsa in the model of dyna-rules", "1", "25", ""),
+    ]
+    assert rows[2]["frozen test, % solved"] == "100"
     assert list(results.values())[-1]["solved"] == 2
 
 

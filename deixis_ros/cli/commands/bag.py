@@ -5,18 +5,14 @@ from typing import Any
 
 import click
 
-from deixis_ros.cli.output import json_option, print_result
+from deixis_ros.cli.output import json_option, print_result, warn
 
 PATH = click.Path(path_type=Path)
 
 
-def warn(problem: str) -> None:
-    click.echo(f"Warning: {problem}", err=True)
-
-
 @click.group()
 def command() -> None:
-    """Look into recorded runs, mend them and export them.
+    """Look into recorded runs, repair them and export them.
 
     PATH is a run's folder, a bag folder, or one .mcap or .db3 file. None of this needs ROS. To
     learn from a bag, see `deixis train --bag`.
@@ -44,8 +40,9 @@ def info(path: Path, as_json: bool) -> None:
     found: Counter[Channel] = Counter()
     sessions = sessions_in(Bag(path, problems.append), found)
     runs: list[dict[str, Any]] = [
-        {"task": part.task.name, "learner": part.info.learner, **count_steps([part])}
-        | {"view": part.senses.spec.view, "seed": part.info.seed, "simulated": part.info.simulated}
+        part.description.model_dump(exclude={"explorer", "parameters"})
+        | {"learner": part.description.agent, "view": part.senses.view}
+        | {"simulated": part.info.simulated, **count_steps([part])}
         for part in sessions
     ]
     lines = [f"{count:>9,}  {topic}  ({kind})" for (topic, kind), count in sorted(found.items())]
@@ -73,7 +70,7 @@ def repair(path: Path, as_json: bool) -> None:
     mended = writer.repair(Bag(path, warn))
     bag = Bag(path, warn)
     count = sum(1 for _ in bag.messages())
-    in_words = f"{bag.path}: {count:,} messages; mended {mended} of {len(bag.files)} files."
+    in_words = f"{bag.path}: {count:,} messages; repaired {mended} of {len(bag.files)} files."
     print_result({"bag": bag.path, "messages": count, "mended": mended}, in_words, as_json)
 
 

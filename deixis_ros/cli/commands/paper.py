@@ -33,14 +33,15 @@ def command(
       deixis paper W7 F3 --out runs/two-claims
     """
     from deixis_ros.experiments.paper.report import PAGE, claims_named, measurements_of, reproduce
-    from deixis_ros.training.choices import new_run_folder
+    from deixis_ros.runs.ownership import claim_folder
 
     chosen, began = claims_named(claims), time.perf_counter()
     if out and (out / PAGE).exists():
         raise InputError(f"--out {out}: there are results in it already; choose another folder")
     seeds = range(seed, seed + (QUICK_SEEDS if quick else SEEDS))
+    lock = claim_folder(out)
     with progress_bar("Experiments") as show:
-        found = reproduce(chosen, seeds, new_run_folder(out), show)
+        found = reproduce(chosen, seeds, lock.folder, show)
     lines = []
     for claim in found["claims"]:
         lines.append(f"{claim['name']:<4}{claim['verdict'].upper()}: {claim['claim']}")

@@ -44,8 +44,7 @@ def command(
       deixis report runs/monday runs/tuesday --out week.html
       deixis report runs/tower --animation tower.webp
     """
-    from deixis_ros.files import replacing
-    from deixis_ros.ui.report.page import report_page
+    from deixis_ros.ui.report.page import report_page, save_page
     from deixis_ros.ui.report.runs import read_runs
 
     page = out or (runs[0] if len(runs) == 1 else Path()) / "report.html"
@@ -55,9 +54,7 @@ def command(
     if animation and not find_spec("pybullet"):
         raise DeixisError("--animation needs PyBullet; install it with `pip install pybullet`")
     records, lost = read_runs(runs)
-    text = report_page(records, lost, learner)
-    with replacing(page) as file:
-        file.write(text.encode(errors="replace"))
+    save_page(report_page(records, lost, learner), page)
     if animation:
         _film(animation, runs[0], learner)
     in_words = f"Report: {page}" + f"\nAnimation: {animation}" * bool(animation)

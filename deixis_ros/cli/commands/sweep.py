@@ -64,6 +64,7 @@ def command(
       deixis sweep views.yaml --ray 127.0.0.1:6379 --out runs/views-on-ray
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # every core has a worker already
+    from deixis_ros.runs.ownership import lock_folder
     from deixis_ros.training.parallel import in_parallel
     from deixis_ros.training.sweep.cluster import on_ray
     from deixis_ros.training.sweep.grid import load_grid
@@ -79,7 +80,8 @@ def command(
     began = time.perf_counter()
     with redirect_stdout(sys.stderr):  # a user's module may print as it is imported
         grid = load_grid(file, trusted)
-    sweep = Sweep(grid, out or Path("runs", file.stem))
+    lock = lock_folder(out or Path("runs", file.stem))
+    sweep = Sweep(grid, lock.folder)
     runs, kept = len(grid.jobs), len(sweep.summaries)
     click.echo("\n".join([*grid.notes, f"{runs:,} runs, of which {kept:,} are done."]), err=True)
     if address is None:

@@ -11,8 +11,8 @@ from deixis_ros.files import check_settings
 from deixis_ros.messages.standard import SCENE_FRAME, Frame
 from deixis_ros.messages.topics import RUN, SIGHTING, RunInfo, SceneObservation
 from deixis_ros.rig import Rig
+from deixis_ros.vision.detector import build_detector
 from deixis_ros.vision.pictures import decode
-from deixis_ros.vision.reader import SceneReader
 from deixis_ros.vision.reading import Reading
 from deixis_ros.world.scene import Scene
 
@@ -32,14 +32,14 @@ class Rereading(NamedTuple):
 
 def reread(bag: Bag, rig: Rig | None = None) -> Iterator[Rereading]:
     """Each recorded scene beside a new reading of its frame, by default with the recorded rig."""
-    reader = rig and SceneReader(rig.camera, rig.layout)
+    reader = rig and build_detector(rig.camera, rig.layout)
     frames: dict[int, Frame] = {}
     scenes: dict[int, Scene] = {}
     unchecked = 0
     for _, value in decoded(bag, (RUN, SIGHTING, SCENE_FRAME)):
         if isinstance(value, RunInfo):
             setting = rig or _recorded_rig(bag, value)
-            reader = SceneReader(setting.camera, setting.layout)
+            reader = build_detector(setting.camera, setting.layout)
         elif isinstance(value, SceneObservation):
             scenes[value.id] = value.scene
             unchecked += 1

@@ -1,20 +1,23 @@
 """Learning from bags, with neither ROS nor an arm."""
 
+import hashlib
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from deixis_ros.bags.reader import Warn
-from deixis_ros.bags.sessions import Session, count_steps, parse_json
+from deixis_ros.bags.sessions import Session, count_steps, parse_json, read_sessions
 from deixis_ros.errors import InputError
 from deixis_ros.learners.loop import Budget, new_tally
 from deixis_ros.learners.policy import Policy
 from deixis_ros.learners.registry import DEFAULT_LEARNER, entry_for, learner_name
-from deixis_ros.training.choices import Choices, explorer_and_pupil, without_task
+from deixis_ros.training.choices import Choices, describe_run, explorer_and_pupil, without_task
 from deixis_ros.training.curves import Curve
 from deixis_ros.training.loop import share_spent, train
 from deixis_ros.training.offline.guide import guide
 from deixis_ros.training.offline.replay import replay
 from deixis_ros.training.offline.world import Exchange, recorded_moves, recorded_world
+from deixis_ros.training.symbolic import Training
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import check_senses_fit
 from deixis_ros.world.state import UNLIMITED
@@ -36,7 +39,29 @@ class OfflineTraining(NamedTuple):
     verdicts: dict[Scene, bool] | None  # a person's, which stand for the task's goal
 
 
-def plan_lesson(sessions: Sequence[Session], choices: Choices) -> OfflineTraining:
+def bag_training(paths: Sequence[Path], choices: Choices, on_warning: Warn) -> Training:
+    totals: dict[str, Any] = {"warnings": []}
+
+    def warn(problem: str) -> None:
+        totals["warnings"].append(problem)
+        on_warning(problem)
+
+    plan, curve = plan_offline(read_sessions(paths, warn), choices), Curve()
+    totals["replayed"] = plan.is_replay
+    source = hashlib.sha256(str([part.info.id for part in plan.sessions]).encode()).hexdigest()[:6]
+    description = describe_run(
+        choices, plan.task, plan.policy, plan.pupil, budget=choices.limits, place="bags"
+    ).model_copy(update={"source": source, "seed": plan.seed})
+    if plan.verdicts is not None:
+        description = description.rewarded_by_a_person(plan.sessions[0].description.goal_id)
+
+    def learn_all(on_progress: Callable[[float], None]) -> None:
+        totals.update(learn(plan, warn, on_progress, curve))
+
+    return Training(description, plan.policy, plan.pupil, learn_all, curve, totals)
+
+
+def plan_offline(sessions: Sequence[Session], choices: Choices) -> OfflineTraining:
     if choices.frozen:
         raise InputError("--frozen: a frozen policy learns nothing from a bag; see `deixis eval`")
     choices = _completed(choices, sessions[0])
@@ -54,20 +79,20 @@ def plan_lesson(sessions: Sequence[Session], choices: Choices) -> OfflineTrainin
 
 
 def learn(
-    lesson: OfflineTraining,
+    plan: OfflineTraining,
     warn: Warn,
     on_progress: Callable[[float], None],
     curve: Curve | None = None,
 ) -> dict[str, int]:
-    """Teach `lesson.policy`. Returns the recorded totals it drew on, and the steps rehearsed."""
-    sessions, task, policy, _, seed, is_replay, rehearsal, verdicts = lesson
+    """Teach `plan.policy`. Returns the recorded totals it drew on, and the steps rehearsed."""
+    sessions, task, policy, _, seed, is_replay, rehearsal, verdicts = plan
     curve = curve or Curve()
     if is_replay:
         for session in sessions:
             replay(policy.learner, session, warn)
         curve.retrace(sessions)
         return {**count_steps(sessions, frozen=False), "rehearsed_steps": 0}
-    world, trips = recorded_world(_usable_moves(lesson), task, policy.senses, seed, verdicts)
+    world, trips = recorded_world(_usable_moves(plan), task, policy.senses, seed, verdicts)
     followed, rehearsed = new_tally(), new_tally()
 
     def mark(share: float) -> None:
@@ -91,8 +116,8 @@ def learn(
     return {**totals, "rehearsed_steps": int(rehearsed.steps)}
 
 
-def _usable_moves(lesson: OfflineTraining) -> list[Exchange]:
-    sessions, verdicts = lesson.sessions, lesson.verdicts
+def _usable_moves(plan: OfflineTraining) -> list[Exchange]:
+    sessions, verdicts = plan.sessions, plan.verdicts
     moves = recorded_moves(sessions)
     if verdicts is not None:  # nobody judged the scenes in the midst of a reset
         moves = [move for move in moves if not move.resetting and move.after in verdicts]
@@ -139,7 +164,17 @@ def _verdicts(sessions: Sequence[Session]) -> dict[Scene, bool] | None:
             f"a person gave the rewards in {judged[0].path}, and a task's goal in other bags. Give"
             " those of one kind, or --task to learn one goal from them all."
         )
-    return dict(pair for session in judged for pair in session.verdicts.items()) if judged else None
+    verdicts: dict[Scene, tuple[bool, Session]] = {}
+    for session in judged:
+        for scene, wanted in session.verdicts.items():
+            was_wanted, other = verdicts.get(scene, (wanted, session))
+            if wanted != was_wanted and other.description.goal_id != session.description.goal_id:
+                raise InputError(
+                    f"people rewarded different goals in {other.path} and {session.path}: they"
+                    f" disagree about {scene}. Give the bags of one goal."
+                )
+            verdicts[scene] = wanted, session
+    return {scene: wanted for scene, (wanted, _) in verdicts.items()} if judged else None
 
 
 def _same(task: Task, other: Task) -> bool:

@@ -13,15 +13,15 @@ from typing import Any
 from deixis_ros.compiled import PACKAGE
 from deixis_ros.errors import DeixisError
 from deixis_ros.learners.loop import Budget
-from deixis_ros.learners.policy import Policy, new_policy
 from deixis_ros.learners.registry import BUILT_IN, factory_of
-from deixis_ros.training.curves import Curve, Point, describe_run
-from deixis_ros.training.evaluation import TEST_SEEDS_FROM, evaluate, has_score, score
-from deixis_ros.world.senses import senses_for
-from deixis_ros.world.symbolic import symbolic_world
+from deixis_ros.training.choices import Choices
+from deixis_ros.training.curves import Point
+from deixis_ros.training.evaluation import frozen_test
+from deixis_ros.training.loop import limits_of
+from deixis_ros.training.symbolic import symbolic_training
 from deixis_ros.world.task import Task
 
-TRAINING = ("loop", "evaluation", "curves", "sweep/job")
+TRAINING = ("loop", "evaluation", "curves", "choices", "symbolic", "sweep/job")
 CODE = ("world/**/*.py", "learners/**/*.py", *(f"training/{name}.py" for name in TRAINING))
 SOURCE = b"".join(path.read_bytes() for each in CODE for path in sorted(PACKAGE.glob(each)))
 
@@ -61,23 +61,11 @@ def run_job(job: Job) -> tuple[dict[str, Any], list[Point]]:
     """Learn as `deixis train` does and test as `deixis eval` does. Returns summary and curve."""
     if code_digest(job.learner) != job.code:
         raise DeixisError("the worker's deixis_ros or learner is not the one the sweep began with")
-    senses = senses_for(job.task, job.view, job.actions)
-    policy, curve = new_policy(job.learner, senses, job.seed, job.parameters), Curve()
-    began = time.perf_counter()
-    curve.train(symbolic_world(job.task, senses, job.seed), policy.learner, job.budget)
-    totals = {**curve.points[-1]._asdict(), "seconds": time.perf_counter() - began}
-    return {
-        **describe_run(job.task, policy, job.seed),
-        **totals,
-        **_test(policy, job),
-    }, curve.points
-
-
-def _test(policy: Policy, job: Job) -> dict[str, Any]:
-    if not job.test_episodes:
-        return {}
-    trial = policy.learner, policy.senses, job.task, TEST_SEEDS_FROM + job.seed
-    found = evaluate(*trial, Budget(episodes=job.test_episodes))._asdict()
-    if has_score(job.task):
-        found["score"] = round(score(*trial), 6)
-    return {f"test_{name}": value for name, value in found.items()}
+    chosen = {name: getattr(job, name) for name in ("learner", "view", "actions", "parameters")}
+    choices = Choices(**chosen, seed=job.seed, **limits_of(job.budget))
+    training, began = symbolic_training(choices, job.task), time.perf_counter()
+    training.learn(lambda share: None)
+    totals = {**training.curve.points[-1]._asdict(), "seconds": time.perf_counter() - began}
+    if job.test_episodes:
+        totals |= frozen_test(training.policy, job.task, job.seed, job.test_episodes)
+    return training.description.summary(totals), training.curve.points

@@ -6,9 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from deixis_ros.description import SUMMARY_FORMAT
 from deixis_ros.errors import InputError
 from deixis_ros.files import write_yaml
-from deixis_ros.training.curves import FORMAT_VERSION, SUMMARY, Point, save_results, write_table
+from deixis_ros.training.curves import SUMMARY, Point, save_results, write_table
 from deixis_ros.training.evaluation import Evaluation
 from deixis_ros.training.parallel import Finished
 from deixis_ros.training.sweep.grid import Grid
@@ -25,7 +26,7 @@ class Sweep:
         in_use = folder.is_file() or any(folder.glob("*"))
         if in_use and not (folder / MARK).is_file():
             raise InputError(f"{folder}: holds something other than a sweep; give another --out")
-        write_yaml(folder / MARK, {"version": FORMAT_VERSION})
+        write_yaml(folder / MARK, {"version": SUMMARY_FORMAT})
         self.grid, self.folder, self.table = grid, folder, folder / TABLE
         self.summaries: dict[str, dict[str, Any]] = {}  # these two by `Job.folder`
         self.errors: dict[str, str] = {}

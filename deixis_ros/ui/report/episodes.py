@@ -75,7 +75,9 @@ def imagined_episode(policy: Policy, task: Task) -> Episode:
     for action, outcome in play(world, policy, seed):
         _, ending, arm_moved = outcome
         if action == RESET or arm_moved:
-            images.append(as_picture(sketch_table(world.state), "")[: -LINE_PX * CAPTION_LINES])
+            images.append(
+                as_picture(sketch_table(world.state, task.palette), "")[: -LINE_PX * CAPTION_LINES]
+            )
             name = policy.senses.action_names[action]
             pictures.append(
                 EpisodePicture(b"", _say(name, glances, outcome) if arm_moved else "The start")

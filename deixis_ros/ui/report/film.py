@@ -17,8 +17,8 @@ from deixis_ros.sim.profile import load_profile
 from deixis_ros.sim.virtual_rig import VirtualRig
 from deixis_ros.ui.marker_places import Places, marker_places
 from deixis_ros.ui.report.episodes import play, telling_seed
+from deixis_ros.vision.detector import build_detector
 from deixis_ros.vision.drawing import WARNING, annotate, caption
-from deixis_ros.vision.reader import SceneReader
 from deixis_ros.world.base import ENDINGS, GOING_ON
 from deixis_ros.world.scene import Move, Scene
 from deixis_ros.world.state import patience_for
@@ -38,7 +38,7 @@ class FilmedTable:
     def __init__(self, rig: VirtualRig, policy: Policy, task: Task, seed: int) -> None:
         known, self._rig = rig.profile.rig, rig
         self._slots = known.layout.slots_for(task.slots)
-        self._reader = SceneReader(known.camera, known.layout)
+        self._reader = build_detector(known.camera, known.layout)
         self.arm = Arm(known.arm, known.layout, rig.port, lockstep=True, on_state=self._on_state)
         self.world = PhysicalWorld(task, policy.senses, seed, self, patience_for(task, frozen=True))
         self.world.resets = NoReset()

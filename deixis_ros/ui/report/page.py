@@ -12,11 +12,12 @@ from deixis_ros.bags.reader import Bag
 from deixis_ros.errors import InputError
 from deixis_ros.experiments.confidence import mean_of
 from deixis_ros.experiments.plots import COLOURS
+from deixis_ros.files import replacing
 from deixis_ros.learners.policy import load_policy
 from deixis_ros.ui.markup import Html, as_clock, belief, counted, figures, joined, tag
-from deixis_ros.ui.report.charts import curves_as_svg
+from deixis_ros.ui.report.charts import as_svg, draw_curves
 from deixis_ros.ui.report.episodes import imagined_episode, recorded_episode
-from deixis_ros.ui.report.runs import RunRecord
+from deixis_ros.ui.report.runs import PLACES, RunRecord, read_runs
 
 STYLE = Path(__file__).with_name("page.css")
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -28,8 +29,8 @@ BANDS = (
 
 Group = list[RunRecord]
 MEASURES: dict[str, Callable[[RunRecord], float | None]] = {
-    "episodes": lambda run: run.column("episodes")[-1],
-    "solved": lambda run: run.column("solved")[-1],
+    "episodes": lambda run: _own(run, "episodes"),
+    "solved": lambda run: _own(run, "solved"),
     "arm moves": lambda run: run.column("arm_moves")[-1],
     "steps": lambda run: run.column("steps")[-1],
     "frozen test, % solved": lambda run: (
@@ -41,12 +42,22 @@ MEASURES: dict[str, Callable[[RunRecord], float | None]] = {
 }
 
 
+def write_report(folder: Path) -> Path:
+    """The report of one run, in its folder."""
+    save_page(report_page(*read_runs([folder]), None), path := folder / "report.html")
+    return path
+
+
+def save_page(text: str, path: Path) -> None:
+    with replacing(path) as file:
+        file.write(text.encode(errors="replace"))
+
+
 def report_page(runs: Sequence[RunRecord], lost: Counter[str], learner: str | None) -> str:
     """`learner` is a user's own class, whose policies may then be opened."""
     groups = _grouped(runs)
-    summaries = [run.summary for run in runs]
-    learners, tasks = (_listed(getattr(s, key) for s in summaries) for key in ("learner", "task"))
-    title, places = f"{learners} on {tasks}", _listed(run.place for run in runs)
+    title = f"{_listed(run.who for run in runs)} on {_listed(run.goal for run in runs)}"
+    places = _listed(PLACES[run.summary.place] for run in runs)
     source = _source(runs[0]) if len(runs) == 1 else f"{len(runs):,} runs"
     head = [
         tag("meta", charset="utf-8"),
@@ -67,6 +78,11 @@ def report_page(runs: Sequence[RunRecord], lost: Counter[str], learner: str | No
     return f"<!doctype html>\n{tag('html', tag('head', *head), tag('body', *body), lang='en')}\n"
 
 
+def _own(run: RunRecord, total: str) -> float | None:
+    """A pupil played none of the episodes in its run's curve."""
+    return None if run.summary.explorer else run.column(total)[-1]
+
+
 def _listed(names: Iterable[str]) -> str:
     *others, last = dict.fromkeys(names)
     return f"{', '.join(others)} and {last}" if others else last
@@ -79,27 +95,30 @@ def _source(run: RunRecord) -> str:
 def _grouped(runs: Sequence[RunRecord]) -> list[Group]:
     groups: dict[object, Group] = {}
     for run in runs:
-        key = run.summary.task, run.place, *sorted(run.summary.settings.items())
+        key = run.goal, run.who, *sorted(run.settings.items())
         groups.setdefault(key, []).append(run)
     return list(groups.values())
 
 
 def _label(group: Group, among: Sequence[Group]) -> str:
-    """The learner, and whatever tells this group from the others with that learner."""
-    run = group[0]
-    kin = [other[0] for other in among if other[0].summary.learner == run.summary.learner]
-    words = [run.summary.learner]
-    for name, value in run.summary.settings.items():
-        if len({other.summary.settings.get(name) for other in kin}) > 1:
-            words.append(f"{name} {value}")
-    return ", ".join(words + [run.place] * (len({other[0].place for other in among}) > 1))
+    """Who it is, and whatever tells this group from the others."""
+    run, others = group[0], [other[0] for other in among]
+    kin = [other for other in others if other.who == run.who]
+    words = [run.who]
+    for name, value in run.settings.items():
+        rivals = others if name in ("place", "frozen", "start", "stopped") else kin
+        if value and len({other.settings.get(name) for other in rivals}) > 1:
+            words.append(value)
+    return ", ".join(words)
 
 
 def _headline(run: RunRecord) -> Html:
     steps, arm_moves, episodes, solved = map(int, run.curve[-1, :4])
-    values: dict[str, object] = {"episodes solved": f"{solved:,} of {episodes:,}"}
+    by = f" by {run.summary.agent}, exploring" if run.summary.explorer else ""
+    values: dict[str, object] = {f"episodes solved{by}": f"{solved:,} of {episodes:,}"}
     if tested := run.summary.test_episodes:
-        values["solved in the frozen test"] = f"{run.summary.test_solved} of {tested}"
+        whose = f" by {run.summary.learner}" if by else ""
+        values[f"solved in the frozen test{whose}"] = f"{run.summary.test_solved} of {tested}"
     values |= {"arm moves": f"{arm_moves:,}", "glances": f"{steps - arm_moves:,}"}
     if run.status:
         values["robot time, min:s"] = as_clock(run.status.robot_seconds)
@@ -107,15 +126,17 @@ def _headline(run: RunRecord) -> Html:
 
 
 def _learning(groups: Sequence[Group], is_alone: bool) -> Iterator[Html]:
-    for task in dict.fromkeys(group[0].summary.task for group in groups):
+    for task in dict.fromkeys(group[0].goal for group in groups):
         yield tag("h2", f"Learning: {task}")
-        rivals = [group for group in groups if group[0].summary.task == task]
+        rivals = [group for group in groups if group[0].goal == task]
         for first in range(0, len(rivals), len(COLOURS)):
             shown = rivals[first : first + len(COLOURS)]
-            yield _image(curves_as_svg(shown), "svg+xml", f"Learning curves on {task}")
+            yield _image(as_svg(draw_curves(shown)), "svg+xml", f"Learning curves on {task}")
             if not is_alone:
                 yield _table([_results(g, c, rivals) for g, c in zip(shown, COLOURS, strict=False)])
     yield tag("p.note", "The steeper the left curve, the fewer arm moves a solved episode takes.")
+    if any(group[0].summary.explorer for group in groups):
+        yield tag("p.note", "The curve of a learner trained in a model is that of the explorer.")
     if any(len(group) > 1 for group in groups):
         yield tag("p.note", BANDS)
 
@@ -136,7 +157,7 @@ def _portraits(groups: Sequence[Group], learner: str | None) -> Iterator[Html]:
     kept = [group for group in groups if (group[0].folder / "policy.npz").is_file()]
     for group in kept[:MAX_PORTRAITS]:
         run = group[0]
-        whose = f": {_label(group, groups)} on {run.summary.task}" if len(groups) > 1 else ""
+        whose = f": {_label(group, groups)} on {run.goal}" if len(groups) > 1 else ""
         yield tag("h2", f"What was learned{whose}")
         if len(group) > 1 or whose:
             yield tag("p.note", f"{_source(run)}.")
@@ -150,8 +171,12 @@ def _portraits(groups: Sequence[Group], learner: str | None) -> Iterator[Html]:
 
 def _portrait(run: RunRecord, learner: str | None) -> Iterator[Html]:
     policy = load_policy(run.folder, learner=learner)
+    if policy.name != run.summary.agent:
+        yield tag("p.note", f"This is the policy of {policy.name}; {run.summary.agent} acted.")
+    elif run.summary.explorer:
+        yield tag("p.note", f"The run ended before {run.summary.learner} was trained.")
     yield belief(policy.learner.explain(policy.senses))
-    if run.status:
+    if run.status and not run.summary.explorer:
         episode = recorded_episode(Bag(run.folder, lambda _: None), policy.senses.action_names)
     else:
         episode = imagined_episode(policy, policy.task) if policy.task else None
@@ -172,7 +197,7 @@ def _robot_time(runs: Sequence[RunRecord]) -> Iterator[Html]:
             "of that, resets": as_clock(status.reset_seconds),
             "arm moves": f"{run.column('arm_moves')[-1]:,.0f}",
             "reset moves": f"{status.reset_moves:,}",
-            "mending moves": status.mending_moves,
+            "recovery moves": status.mending_moves,
             "failed moves": status.failed_moves,
             "requests for help": status.help_requests,
         }

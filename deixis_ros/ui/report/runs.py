@@ -1,50 +1,47 @@
 """What a report needs to know of a run, read from its folder, its bag or its sweep."""
 
 import csv
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
 
 from deixis_ros.bags.reader import Bag
-from deixis_ros.bags.sessions import count_steps, decoded, parse_json, sessions_in
+from deixis_ros.bags.sessions import count_steps, decoded, sessions_in
+from deixis_ros.description import SUMMARY_FORMAT, RunDescription
 from deixis_ros.errors import InputError
-from deixis_ros.files import check_settings, read_bounded
+from deixis_ros.files import check_settings, read_bounded, read_json
 from deixis_ros.messages.standard import DIAGNOSTICS
 from deixis_ros.messages.topics import MODE, RESET, RESULT, STATUS, Mode, Result, Status
-from deixis_ros.training.curves import CURVE, FORMAT_VERSION, SUMMARY, Point, totals_along
+from deixis_ros.runs.describing import describe_graph_run
+from deixis_ros.runs.folder import MODEL, RunFolder
+from deixis_ros.training.curves import CURVE, SUMMARY, Point, budget_of, totals_along
 from deixis_ros.training.sweep.results import TABLE
 
 MAX_FILE_BYTES = 50_000_000
 
 
-class Summary(BaseModel):
-    """The part of a summary.json that is reported. A later release may add keys."""
+PLACES = {
+    "symbolic": "in the symbolic world",
+    "simulated": "on a simulated arm",
+    "real": "on a real arm",
+    "bags": "from recordings",
+}
 
-    version: int = FORMAT_VERSION
-    task: str
-    task_fields: dict[str, Any] | None = None
-    learner: str
-    view: str
-    actions: str
-    parameters: dict[str, Any]
-    seed: int
+
+class Summary(RunDescription):
+    """The part of a summary.json that is reported."""
+
     test_episodes: int | None = None
     test_solved: int | None = None
     test_score: float | None = None
-    warnings: list[str] = []
-
-    @property
-    def settings(self) -> dict[str, str]:
-        """Runs that agree in these and in their task differ only by chance."""
-        chosen = {"learner": self.learner, "view": self.view, "actions": self.actions}
-        return {name: str(value) for name, value in {**self.parameters, **chosen}.items()}
+    stopped_early: bool = False
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass
@@ -52,9 +49,32 @@ class RunRecord:
     folder: Path
     summary: Summary
     curve: np.ndarray  # a row for each `Point`
-    place: str = "in the symbolic world"
     status: Status | None = None  # of a run with an arm
     faults: Counter[str] = field(default_factory=Counter)
+    goal: str = ""  # the task's name, made unique in its report
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """All that describes the run but its goal and seed, each in a few words."""
+        run = self.summary
+        budget = " or ".join(f"{n:,} {unit.replace('_', ' ')}" for unit, n in run.budget.items())
+        return {
+            **{f"set {name}": f"{name} {value}" for name, value in run.parameters.items()},
+            "learner": run.learner,
+            "view": f"view {run.view}",
+            "actions": f"actions {run.actions}",
+            "frozen": "frozen" if run.frozen else "",
+            "teacher": "" if run.teacher == "task" else f"teacher {run.teacher}",
+            "start": run.starting_policy and f"from {run.starting_policy}",
+            "budget": budget,
+            "place": PLACES[run.place] + f" ({run.source})" * bool(run.source),
+            "stopped": f"stopped early ({self.folder})" if run.stopped_early else "",
+        }
+
+    @property
+    def who(self) -> str:
+        run = self.summary
+        return f"{run.learner} in the model of {run.agent}" if run.explorer else run.agent
 
     def column(self, name: str) -> np.ndarray:
         return self.curve[:, Point._fields.index(name)]
@@ -69,19 +89,18 @@ def read_runs(paths: Iterable[Path]) -> tuple[list[RunRecord], Counter[str]]:
             runs[folder.resolve()] = _read_run(folder)
     if not runs:
         raise InputError(f"no run of the sweep is done yet. {next(iter(lost), '')}")
-    _number_namesakes([run.summary for run in runs.values()])
+    _number_namesakes(runs.values())
     return list(runs.values()), lost
 
 
-def _number_namesakes(summaries: list[Summary]) -> None:
-    """Tasks that share only a name, as when a file was edited between runs, share no curve."""
+def _number_namesakes(runs: Iterable[RunRecord]) -> None:
+    """Goals that share only a name, such as two people's or an edited file's, share no curve."""
     namesakes: dict[str, list[object]] = {}
-    for summary in summaries:
-        met = namesakes.setdefault(summary.task, [])
-        if summary.task_fields not in met:
-            met.append(summary.task_fields)
-        if number := met.index(summary.task_fields):
-            summary.task += f" (variant {number + 1})"
+    for run in runs:
+        name, goal = run.summary.task, (run.summary.task_fields, run.summary.goal_id)
+        if goal not in (met := namesakes.setdefault(name, [])):
+            met.append(goal)
+        run.goal = f"{name} (variant {number + 1})" if (number := met.index(goal)) else name
 
 
 def _runs_of_sweep(folder: Path, lost: Counter[str]) -> Iterator[Path]:
@@ -99,14 +118,15 @@ def _read_run(folder: Path) -> RunRecord:
     if not (folder / CURVE).is_file():
         problem = "holds no run" if folder.exists() else "no such folder"
         raise InputError(f"{folder}: {problem}; give the --out of sim, run, train or sweep")
-    try:
-        fields = json.loads(_text(folder / SUMMARY))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"{folder / SUMMARY}: is damaged: {error}") from None
-    if isinstance(fields, dict) and fields.get("version", FORMAT_VERSION) != FORMAT_VERSION:
-        raise InputError(f"{folder / SUMMARY}: version: needs a newer deixis_ros; this one reads 1")
-    summary = check_settings(fields, Summary, str(folder / SUMMARY))  # type: ignore[type-var]
-    return RunRecord(folder, summary, _read_curve(folder / CURVE), faults=Counter(summary.warnings))
+    fields, curve = read_json(folder / SUMMARY, MAX_FILE_BYTES), _read_curve(folder / CURVE)
+    if isinstance(fields, dict):
+        if fields.get("version", SUMMARY_FORMAT) != SUMMARY_FORMAT:
+            raise InputError(f"{folder / SUMMARY}: needs a newer deixis_ros; this one reads 1")
+        # Release 0.1 stored neither of these.
+        explorer = "dyna-rules" if (folder / MODEL).exists() else None
+        fields = {"budget": budget_of(curve), "explorer": explorer, **fields}
+    summary = check_settings(fields, Summary, str(folder / SUMMARY))
+    return RunRecord(folder, summary, curve, faults=Counter(summary.warnings))
 
 
 def _read_curve(path: Path) -> np.ndarray:
@@ -140,26 +160,22 @@ def _read_recording(folder: Path) -> RunRecord:
     sessions = sessions_in(Bag(folder, lambda problem: damage.update([problem])))
     if not sessions:
         raise InputError(f"{folder}: the run ended before it had recorded anything")
-    last, tests = sessions[-1], count_steps(sessions, frozen=True)
-    summary = Summary(
-        task="a person's reward" if last.info.reward == "human" else last.task.name,
-        task_fields=None if last.info.reward == "human" else last.task.as_fields(),
-        learner=last.info.learner,
-        view=last.senses.view,
-        actions=last.senses.spec.actions,
-        parameters=parse_json(last.info.parameters, folder),
-        seed=last.info.seed,
-        test_episodes=tests["episodes"] or None,
-        test_solved=tests["solved"] if tests["episodes"] else None,
-    )
-    curve = totals_along(step for part in sessions for step in part.steps if step.action != RESET)
-    place = f"on a {'simulated' if last.info.simulated else 'real'} arm"
-    if last.info.outside_agent:
-        place += ", played by an outside agent"
-    elif last.info.from_policy:
-        place += ", from a saved policy"
+    run = sessions[-1].description
+    if not sessions[-1].info.description:  # the folder tells more than a bag of release 0.1
+        with suppress(InputError):
+            run = describe_graph_run(RunFolder.open(folder))
     status = next((part.status for part in reversed(sessions) if part.status), Status())
-    return RunRecord(folder, summary, curve, place, status, _faults(folder) + damage)
+    tests, spent = count_steps(sessions, frozen=True), count_steps(sessions, frozen=run.frozen)
+    results: dict[str, Any] = {
+        "stopped_early": bool(run.budget) and all(spent[unit] < n for unit, n in run.budget.items())
+    }
+    if run.explorer and (folder / SUMMARY).exists():  # the tests in the bag are the explorer's
+        results |= read_json(folder / SUMMARY)
+    elif tests["episodes"] and not run.explorer:
+        results |= {"test_episodes": tests["episodes"], "test_solved": tests["solved"]}
+    summary = check_settings({**results, **run.model_dump()}, Summary, str(folder))
+    curve = totals_along(step for part in sessions for step in part.steps if step.action != RESET)
+    return RunRecord(folder, summary, curve, status, _faults(folder) + damage)
 
 
 def _faults(folder: Path) -> Counter[str]:

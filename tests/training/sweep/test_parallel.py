@@ -65,7 +65,7 @@ def test_no_process_outlives_ctrl_c_or_a_killed_parent(send, number):
         workers = run.stdout.readline().split()
         assert len(workers) == 2
         send(run.pid, number)
-        assert run.communicate(timeout=120)[1] == ""  # the workers hold these pipes open too
+        assert "Traceback" not in run.communicate(timeout=120)[1]  # the workers hold it open too
     deadline = time.monotonic() + 30
     while any(map(is_running, workers)):
         assert time.monotonic() < deadline

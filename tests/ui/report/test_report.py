@@ -18,7 +18,10 @@ from deixis_ros.errors import InputError
 from deixis_ros.messages.topics import MODE, RESULT, STATUS, Mode, Result, Status
 from deixis_ros.training.curves import Point, save_results, write_table
 from deixis_ros.ui.markup import tag
+from deixis_ros.ui.report.charts import draw_curves
+from deixis_ros.ui.report.runs import read_runs
 from tests.bags.recording import record
+from tests.ui.report.pages import in_words, rows_of
 
 MARKUP = "<script>alert(1)</script> $\\bad{"
 
@@ -30,10 +33,6 @@ def run(module, *words):
 
 def page_of(*words):
     return Path(run(report, *words)["report"]).read_text()
-
-
-def in_words(page):
-    return " ".join(unescape(re.sub(r"<[^>]*>", " ", page)).split())
 
 
 def made_up(folder, seed, solved, **changes):
@@ -73,6 +72,46 @@ def test_seeds_share_a_row_with_a_confidence_interval(tmp_path):
 
     assert "q, alpha 0.1 3 10 4.0 ± 5.0 20 100" in text  # t is 4.303, and the deviation 2
     assert "q, alpha 0.5 1 10 9 20 100" in text
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"budget": {"steps": 7}},
+        {"frozen": True},
+        {"starting_policy": "tower"},
+        {"explorer": "dyna-rules"},
+        {"stopped_early": True},
+        {"goal_id": "another"},
+    ],
+)
+def test_nothing_but_seeds_is_merged(tmp_path, change):
+    for seed, changes in enumerate(({}, {}, change)):
+        made_up(tmp_path / str(seed), seed, 5, **changes)
+    assert [row["runs"] for row in rows_of(tmp_path, *"012")] == ["2", "1"]
+
+
+def test_folders_of_release_0_1_are_told_apart_by_budget_and_imagination(tmp_path):
+    for name, steps in {"a": 200, "b": 200, "c": 300, "d": 200}.items():
+        run(train, "--learner", "q", "--steps", steps, "--out", tmp_path / name)
+        summary = json.loads((file := tmp_path / name / "summary.json").read_text())
+        old_keys = "version", "task", "learner", "view", "actions", "parameters", "seed"
+        file.write_text(json.dumps({key: summary[key] for key in old_keys}))
+    (tmp_path / "d/model.npz").touch()
+    assert [(row[""], row["runs"]) for row in rows_of(tmp_path, *"abcd")] == [
+        *(("q, 200 steps", "2"), ("q, 300 steps", "1"), ("q in the model of dyna-rules", "1"))
+    ]
+
+
+def test_a_short_curve_shows_beside_a_long_one(tmp_path):
+    for name, moves in (("short", 25), ("long", 500_000)):
+        made_up(tmp_path / name, 0, 0)
+        points = [Point(), Point(4 * moves, moves, moves // 3, moves // 3, 1.0)]
+        write_table(tmp_path / name / "curve.csv", Point._fields, points)
+    runs, _ = read_runs([tmp_path / "short", tmp_path / "long"])
+    panel = draw_curves([[each] for each in runs]).axes[0]
+    end = (panel.transData + panel.transAxes.inverted()).transform(panel.lines[0].get_xydata()[-1])
+    assert (end > 0.15).all()
 
 
 def test_a_sweep_reports_its_tests_and_its_failures(tmp_path):
