@@ -82,6 +82,11 @@ class Controller(ABC):
         return self.enabled
 
     @property
+    def powered_joints(self) -> list[str]:
+        """Those whose torque was switched on from here, and is not known to be off again."""
+        return []
+
+    @property
     def speed_limit(self) -> float:
         """The share of full speed that the hardware has shown it can sustain."""
         return 1.0

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from deixis_ros.arm.model import Vector
 from deixis_ros.arm.so101.kinematics import JAW, JOINTS, LOWER_RAD, SO101
-from deixis_ros.files import Settings
+from deixis_ros.files import Settings, check_settings
 
 TICKS_PER_TURN = 4096
 TICK_RAD = 2 * math.pi / TICKS_PER_TURN
@@ -25,7 +25,7 @@ class JointCalibration(Settings):
     range_min: int = Field(ge=0, lt=TICKS_PER_TURN)
     range_max: int = Field(ge=0, lt=TICKS_PER_TURN)
     sign: Literal[1, -1] = 1
-    trim_deg: float = Field(default=0.0, ge=-180.0, le=180.0)
+    trim_deg: float = Field(default=0.0, ge=-360.0, le=360.0)
 
     @model_validator(mode="after")
     def _check_range(self) -> "JointCalibration":
@@ -75,6 +75,16 @@ class ArmSettings(Settings):
                     "joint can turn, so it crosses the encoder's wrap; calibrate again"
                 )
         return {name: joints[name] for name in JOINTS}
+
+    @property
+    def ids(self) -> dict[str, int]:
+        return {name: joint.id for name, joint in self.joints.items()}
+
+    def with_joint(self, name: str, **changes: float) -> "ArmSettings":
+        """A checked copy with some of one joint's values replaced."""
+        fields = self.model_dump()
+        fields["joints"][name] |= changes
+        return check_settings(fields, ArmSettings, "the calibration")
 
     @property
     def base_m(self) -> Vector:

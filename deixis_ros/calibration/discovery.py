@@ -29,10 +29,8 @@ def choose_port(person: Person, ports: list[str]) -> str:
     raise DeixisError("found no arm: plug in its USB cable and its power, or give --port")
 
 
-def choose_camera(person: Person, sources: list[str]) -> str:
+def choose_camera(sources: list[str]) -> str:
     """The first camera that sees the mat."""
-    if sources:
-        person.ask("camera", "Point the camera at the mat.", place="home")
     for source in sources:
         with suppress(CameraError), closing(Camera(CameraSettings(source=source))) as camera:
             if len(find_markers(camera.frame())) >= MARKERS_NEEDED:

@@ -16,8 +16,10 @@ from deixis_ros.arm.feetech.controller import GIVE_WAY
 from deixis_ros.arm.feetech.health import describe
 from deixis_ros.arm.model import OutOfReachError
 from deixis_ros.arm.settings import ArmSettings
+from deixis_ros.arm.so101.lerobot import read_calibration
 from deixis_ros.arm.trajectories import TrajectoryPlanner
 from deixis_ros.calibration.camera import Picture, view_fault
+from deixis_ros.calibration.ranges import short_sweeps
 from deixis_ros.errors import DeixisError
 from deixis_ros.rig import Rig
 from deixis_ros.vision.detector import build_detector
@@ -63,16 +65,27 @@ def check_ros(environment: Mapping[str, str]) -> Check:
     return Check("ros", "fail", "no ROS 2 was found; source one, or install on Linux x86_64")
 
 
+def check_calibration(path: Path) -> Iterator[Check]:
+    """A LeRobot file alone. Its zeros are not known yet, so a short sweep may be at either end."""
+    arm = read_calibration(path)
+    yield Check("calibration", "ok", str(path))
+    short = short_sweeps(arm)
+    for name, fault in short.items():
+        yield Check(name, "fail", f"{fault}; `deixis setup` offers to sweep it again")
+    if not short:
+        yield check_reach(Rig(arm=arm))
+
+
 def check_reach(rig: Rig) -> Check:
     try:
         TrajectoryPlanner(rig.arm, rig.layout).check_reach()
     except OutOfReachError as error:
-        return Check("reach", "fail", f"{error}; calibrate again, from stop to stop")
+        return Check("reach", "fail", f"{error}; sweep it again with `deixis setup --redo servos`")
     return Check("reach", "ok", f"{rig.layout.slots} slots, {rig.layout.height} cubes high")
 
 
 def _check_servos(arm: ArmSettings) -> Iterator[Check]:
-    ids = {name: joint.id for name, joint in arm.joints.items()}
+    ids = arm.ids
     with closing(Bus(arm.port, timeout_s=0.25)) as bus:
         yield Check("port", "ok", arm.port)
         servos = inspection.read_servos(bus, ids)

@@ -1,137 +1,146 @@
-"""Each joint's direction and true zero, and where the arm stands on the mat."""
+"""Each joint's direction and true zero, and where the arm stands on the mat.
+
+One pinch of a cube calibrates the hand. The camera does the rest, by a tag on the hand.
+"""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import least_squares
 
+from deixis_ros.arm.controller import ObstructedError
+from deixis_ros.arm.feetech import protocol as reg
+from deixis_ros.arm.feetech.bus import Bus
 from deixis_ros.arm.feetech.controller import ServoController
-from deixis_ros.arm.feetech.driver import Driver
-from deixis_ros.arm.settings import MAX_BASE_MM, ArmSettings, Encoders
-from deixis_ros.arm.so101.kinematics import (
-    JOINTS,
-    ROLL,
-    ROLL_RAD,
-    Vector,
-    forward_kinematics,
-    jaw_angle,
-)
-from deixis_ros.arm.trajectories import time_parameterize
-from deixis_ros.calibration.person import Person
-from deixis_ros.calibration.servos import MIDDLE_POSE, MOTIONS
+from deixis_ros.arm.model import OutOfReachError, Vector
+from deixis_ros.arm.settings import TICK_RAD, ArmSettings, Encoders
+from deixis_ros.arm.so101.kinematics import JAW, JOINTS, ROLL, ROLL_RAD, jaw_angle
+from deixis_ros.arm.trajectories import TrajectoryPlanner
+from deixis_ros.calibration import eeprom, ranges
+from deixis_ros.calibration.hand_eye import HandEye, MisfitError, Pinch, calibrate_hand_eye
+from deixis_ros.calibration.person import Person, insist
+from deixis_ros.calibration.tour import HIGH, LOW, Tour
 from deixis_ros.errors import DeixisError
-from deixis_ros.files import check_settings
 from deixis_ros.world.layout import Layout
 
-TRIAL_RAD, TRIAL_SPEED = 0.25, 0.1
-
-# The standard deviations that the fit expects.
-PINCH_M = 0.002
-ZERO_RAD = math.radians(4)
-BASE_M = np.array([0.010, 0.010, 0.002])
-
-MAX_ZERO_DEG, MAX_ROLL_DEG = 20, 120
-
-
-class MisfitError(DeixisError):
-    """The pinches, or the directions before them, must have been wrong."""
-
-
-class Pinch(NamedTuple):
-    """A cube for the person to close the limp hand on, and the fingers' slant below level."""
-
-    slot: int
-    level: int
-    slant_deg: int
-
-    def __str__(self) -> str:
-        cubes = f"a stack of {self.level + 1} cubes" if self.level else "one cube"
-        return (
-            f"Put {cubes} squarely on slot {self.slot}. Close the jaws on the middle of the "
-            f"{'top ' * bool(self.level)}cube's sides, with the fingers {SLANTS[self.slant_deg]} "
-            "and the moving jaw on the arm's own left."
-        )
-
-
-SLANTS = {35: "lying shallow", 50: "slanting about halfway", 75: "nearly upright"}
-PINCHES = (
-    Pinch(0, 0, 50),
-    Pinch(0, 3, 50),
-    Pinch(2, 0, 75),
-    Pinch(2, 0, 35),
-    Pinch(2, 3, 35),
-    Pinch(3, 0, 50),
-    Pinch(3, 3, 50),
-    Pinch(5, 0, 50),
-    Pinch(5, 3, 50),
+PINCH = (
+    "Clear the mat, but for one cube squarely on slot {slot}. Close the limp jaws on the middle of "
+    "its sides, with the fingers slanting about halfway and the moving jaw on the arm's own right."
 )
+RAISE = (
+    "Take the cube away. With the hand still turned that way, tape the tag flat on its upper side. "
+    "Hold the fingertips 15 cm above the middle slots, with the tag facing the camera. Keep hold: "
+    "the arm will stiffen."
+)
+LET_GO = "Let go and stand clear. The arm will move slowly over the mat for a minute or two."
+
+MAX_JAW_TRIM_DEG = 10
+MAX_PINCH_ERROR_M = 0.008
+OFF_CENTRE_DEG = 45  # from here on, re-centring the roll is offered
+ROLL_ROOM_DEG = 60  # that the hand needs to either side of its working roll
 
 
-def find_signs(driver: Driver, person: Person) -> dict[str, int]:
-    """Turn each joint a little, slowly, and ask which way it went."""
-    person.ask("middle", f"{MIDDLE_POSE} Keep hold of it: it will stiffen.")
-    controller, signs = ServoController(driver), {}
-    controller.enable()
-    start, speeds = controller.goal, driver.settings.model.max_speeds_rad_s
-    try:
-        controller.follow(start[None], TRIAL_SPEED)
-        person.ask("let_go", "Let go and stand clear. Each joint will turn a little, slowly.")
-        for index, name in enumerate(JOINTS):
-            upward = bool(start[index] < driver.encoders.ranges_rad[:, index].mean())
-            turned = start.copy()
-            turned[index] += TRIAL_RAD if upward else -TRIAL_RAD
-            controller.follow(time_parameterize(np.array([start, turned]), speeds), TRIAL_SPEED)
-            question = f"Did that turn {MOTIONS[name][upward]}?"
-            agreed = person.ask("direction", question, joint=name, positive=upward)
-            signs[name] = driver.settings.joints[name].sign * (1 if agreed else -1)
-            controller.follow(time_parameterize(np.array([turned, start]), speeds), TRIAL_SPEED)
-    except DeixisError:
-        if driver.limits:
-            controller.give_way()
-        raise
-    return signs
+def pinch_slot(layout: Layout) -> int:
+    return layout.slots // 2
 
 
-def fit(
-    settings: ArmSettings, layout: Layout, ticks: Sequence[Sequence[int]]
+def calibrate_hand(
+    bus: Bus, arm: ArmSettings, layout: Layout, person: Person
 ) -> tuple[ArmSettings, Vector]:
-    """Settings with trims and base, from the readings at `PINCHES`; and each one's misfit (m).
+    """The readings on a cube, and the calibration that they are in: the roll may be re-centred."""
 
-    `settings` has its signs, and no trims yet.
-    """
-    angles = Encoders(settings).radians(np.array(ticks))
-    centres = np.array([layout.cell(pinch.slot, pinch.level)[:3] for pinch in PINCHES])
-    # Pads that lie flat on a cube fix the roll and the jaw outright.
-    hand_trims = np.array([ROLL_RAD, jaw_angle(layout.cube_m)]) - np.median(
-        angles[:, ROLL:], axis=0
+    def readings() -> Vector:
+        servos = eeprom.require_servos(bus, arm.ids).values()
+        return np.array([servo.get(reg.POSITION) for servo in servos], float)
+
+    def jaw_fault() -> str:
+        trim_deg = with_hand_trims(arm, readings(), layout).joints["gripper"].trim_deg
+        gap = f"the jaws are not {layout.cube_mm:g} mm apart"
+        return gap if abs(trim_deg) > MAX_JAW_TRIM_DEG else ""
+
+    eeprom.release_torque(bus, arm.ids, person)
+    slot = pinch_slot(layout)
+    insist(person, "pinch", PINCH.format(slot=slot), jaw_fault, slot=slot)
+    ticks = readings()
+    centred = _offer_to_centre_roll(bus, arm, ticks, layout, person)
+    offsets = [settings.joints["wrist_roll"].homing_offset for settings in (arm, centred)]
+    ticks[ROLL] = (ticks[ROLL] + offsets[0] - offsets[1]) % (2 * math.pi / TICK_RAD)
+    return centred, ticks
+
+
+def with_hand_trims(arm: ArmSettings, pinch_ticks: Vector, layout: Layout) -> ArmSettings:
+    """Pads that lie flat on a cube fix the roll and the jaw. The jaw is then nearly shut."""
+    jaw = arm.joints["gripper"]
+    sign = 1 if pinch_ticks[JAW] < (jaw.range_min + jaw.range_max) / 2 else -1
+    arm = arm.with_joint("gripper", sign=sign, trim_deg=0).with_joint("wrist_roll", trim_deg=0)
+    measured = Encoders(arm).radians(pinch_ticks)
+    for index, true_rad in ((ROLL, ROLL_RAD), (JAW, jaw_angle(layout.cube_m))):
+        trim_deg = round(math.degrees(true_rad - measured[index]), 2)
+        arm = arm.with_joint(JOINTS[index], trim_deg=trim_deg)
+    return arm
+
+
+def _offer_to_centre_roll(
+    bus: Bus, arm: ArmSettings, ticks: Vector, layout: Layout, person: Person
+) -> ArmSettings:
+    """LeRobot takes the roll's zero from however the hand was held, so it can be anywhere."""
+    roll = with_hand_trims(arm, ticks, layout).joints["wrist_roll"]
+    room_ticks = min(ticks[ROLL] - roll.range_min, roll.range_max - ticks[ROLL])
+    needed = math.degrees(room_ticks * TICK_RAD) < ROLL_ROOM_DEG
+    if not needed and abs(roll.trim_deg) < OFF_CENTRE_DEG:
+        return arm
+    centred = ranges.centred(arm, "wrist_roll", round(ticks[ROLL] - ROLL_RAD / TICK_RAD))
+    why = "the hand would work at the end of its range" if needed else "the arm works even so"
+    reason = (
+        f"wrist_roll was calibrated {abs(math.remainder(roll.trim_deg, 360)):.0f} degrees off "
+        f"centre; {why}. After re-centring it, LeRobot's own file no longer matches:"
     )
-
-    def misfits_m(guess: Vector) -> Vector:
-        trims = np.append(guess[:ROLL], hand_trims)
-        return forward_kinematics(angles + trims, layout.cube_m) + guess[ROLL:] - centres
-
-    def residuals(guess: Vector) -> Vector:
-        priors = guess / np.append(np.full(ROLL, ZERO_RAD), BASE_M)
-        return np.append(misfits_m(guess) / PINCH_M, priors)
-
-    best = least_squares(residuals, np.zeros(ROLL + 3), loss="soft_l1", f_scale=2.0, x_scale=0.01).x
-    trims_deg = np.degrees(np.append(best[:ROLL], hand_trims)).round(2).tolist()
-    _check_trims(trims_deg)
-    if np.abs(best[ROLL:]).max() > MAX_BASE_MM / 1000:
-        raise MisfitError("the base seems to stand far from its outline on the mat; move it there")
-    fields = settings.model_dump() | {"base_mm": (1000 * best[ROLL:]).round(1).tolist()}
-    for name, trim_deg in zip(JOINTS, trims_deg, strict=True):
-        fields["joints"][name]["trim_deg"] = trim_deg
-    fitted = check_settings(fields, ArmSettings, "the fit")
-    return fitted, np.linalg.norm(misfits_m(best), axis=1)
+    if eeprom.store(bus, centred, person, reason):
+        return centred
+    if needed:
+        raise DeixisError(
+            "wrist_roll cannot turn far enough; let `deixis setup` re-centre it, or calibrate "
+            "again in LeRobot with the moving jaw on top"
+        )
+    return arm
 
 
-def _check_trims(trims_deg: Sequence[float]) -> None:
-    for index, trim_deg in enumerate(trims_deg):
-        if abs(trim_deg) > (MAX_ROLL_DEG if index == ROLL else MAX_ZERO_DEG):
-            raise MisfitError(
-                f"{JOINTS[index]} seems {abs(trim_deg):.0f} degrees off its zero. Check that the "
-                "base stands on its outline and that the moving jaw was on the arm's left"
-            )
+def raise_arm(controller: ServoController, tour: Tour, pinch: Pinch, person: Person) -> None:
+    """No torque comes on until the camera has seen the hand well clear of the table."""
+    insist(person, "raise", RAISE, lambda: tour.start_fault(pinch))
+    controller.enable()
+    controller.follow(controller.goal[None], 1.0)
+    person.ask("let_go", LET_GO)
+    if fault := tour.start_fault(pinch):
+        raise MisfitError(f"the arm has moved since it stiffened: {fault}")
+
+
+def calibrate_arm(
+    tour: Tour, arm: ArmSettings, layout: Layout, pinch: Pinch, say: Callable[[str], None]
+) -> HandEye:
+    """From the raised pose. The arm ends at its rest pose, powered."""
+    try:
+        for name, sign in tour.find_signs().items():
+            arm = arm.with_joint(name, sign=sign)
+        arm = with_hand_trims(arm, pinch.ticks, layout)
+        fit = calibrate_hand_eye(arm, layout, tour.view, tour.sightings, pinch)
+        for stage in (HIGH, LOW):
+            tour.visit(fit.arm, layout.cube_m, stage)
+            fit = calibrate_hand_eye(arm, layout, tour.view, tour.sightings, pinch)
+        tour.rest(fit.arm, layout)
+    except ObstructedError:
+        tour.give_way()
+        raise
+    if fit.pinch_error_m > MAX_PINCH_ERROR_M:
+        raise MisfitError(
+            f"the hand pinched {1000 * fit.pinch_error_m:.0f} mm away from slot "
+            f"{pinch_slot(layout)}. Check the slot, and that the moving jaw was on the arm's right"
+        )
+    try:
+        TrajectoryPlanner(fit.arm, layout).check_reach()
+    except OutOfReachError as error:
+        raise DeixisError(f"{error}; sweep it again with `deixis setup --redo servos`") from None
+    say(
+        f"The arm and the lens fit {len(tour.sightings)} pictures to {fit.tag_error_px:.1f} pixels."
+    )
+    return fit

@@ -2,11 +2,13 @@
 
 import json
 import socket
+from collections.abc import Callable
 from typing import Any, Protocol
 
 from deixis_ros.errors import DeixisError
 
-QUESTIONS = ("agree", "direction")  # the steps that may be answered with no
+QUESTION = "agree"  # the one step that may be answered with no
+TRIES = 4
 
 
 class Person(Protocol):
@@ -15,6 +17,19 @@ class Person(Protocol):
 
         `words` are for a person. `step` and `details` say the same to scripted hands.
         """
+
+    def tell(self, step: str, words: str) -> None:
+        """Something to do that nothing waits for."""
+
+
+def insist(person: Person, step: str, words: str, fault: Callable[[], str], **details: Any) -> None:
+    """Ask until `fault` finds nothing wrong, and say each time what it found."""
+    found = ""
+    for _ in range(TRIES):
+        person.ask(step, f"Not yet: {found}. {words}" if found else words, **details)
+        if not (found := fault()):
+            return
+    raise DeixisError(found)
 
 
 class RemotePerson:
@@ -33,3 +48,6 @@ class RemotePerson:
                 return bool(json.loads(connection.recv(16)))
         except (OSError, ValueError) as error:
             raise DeixisError(f"the hands at {self._path} do not answer: {error}") from None
+
+    def tell(self, step: str, words: str) -> None:
+        self.ask(step, words)

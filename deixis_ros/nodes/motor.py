@@ -34,7 +34,7 @@ WATCH_S = 0.5
 MOVING_EVERY_S = 0.05  # of robot time, between joint states
 IDLE_EVERY_S = 0.2
 DRAW_EVERY_S = 0.1
-LEFT_HOLDING = "The arm was stopped, so it is not parked. Support it before you cut its power."
+LEFT_POWERED = "Torque is still on in {}. Support the arm, and cut its power."
 
 
 class Telemetry:
@@ -154,6 +154,6 @@ def main(link: Link, run: RunFolder) -> None:
         finally:
             motor.finish()
             link.finish(work.done)  # the stop service still works while the arm parks
-            if arm.stopped and not settings.simulated:
-                link.node.get_logger().warning(LEFT_HOLDING)
+            if (powered := arm.controller.powered_joints) and not settings.simulated:
+                link.node.get_logger().warning(LEFT_POWERED.format(", ".join(powered)))
             work.result()

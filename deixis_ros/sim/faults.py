@@ -92,6 +92,7 @@ FAULTS = {
         lambda s: s.store(reg.HOMING_OFFSET, s.servo.get(reg.HOMING_OFFSET) // 2 - 9)
     ),
     "zero-speed-stops": Fault(lambda s: s.store(reg.PHASE, 0, everywhere=True)),
+    "acceleration-cap": Fault(lambda s: s.store(reg.MAX_ACCELERATION, 50, everywhere=True)),
     "stiff": Fault(lambda s: s.change(s.servo, obeys=False)),
     "unplug": Fault(lambda s: s.change(s.rig, plugged_in=False)),
     "camera-out": Fault(lambda s: s.change(s.rig, camera_works=False)),

@@ -9,25 +9,30 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from deixis_ros.arm.so101.kinematics import (
     JAW,
     JOINTS,
     LOWER_RAD,
-    PARKED_M,
+    PITCH_RAD,
     ROLL,
     UPPER_RAD,
     Vector,
     inverse_kinematics,
     jaw_angle,
 )
+from deixis_ros.sim.camera.solids import BOX, Solid
 from deixis_ros.sim.virtual_rig import VirtualRig
+from deixis_ros.vision import hand_tag
 from deixis_ros.world.scene import COLOURS, Scene
 
 PINCH_ERROR_M = 0.0015  # standard deviations, in each direction
 POSE_ERROR_RAD = math.radians(2)
 SLANT_ERROR_RAD = math.radians(5)
 SHORT_OF_STOP_RAD = math.radians(3)  # at most
+RAISED_M, RAISED_ERROR_M = (0.24, 0.0, 0.14), 0.012
+TAG_ON_HAND_M = (0.040, 0.031, 0.0)
 CAMERA_PLACES_M = {  # and what it is aimed at, which brings the mat into each corner of the picture
     "left": ((0.50, -0.24, 0.30), (0.20, 0.05, 0.06)),
     "right": ((0.50, 0.24, 0.30), (0.20, -0.05, 0.06)),
@@ -37,7 +42,7 @@ CAMERA_PLACES_M = {  # and what it is aimed at, which brings the mat into each c
 
 
 class ScriptedPerson:
-    """Each step of the set-up is a method. They agree to everything but a wrong direction."""
+    """Each step of the set-up is a method. They agree to everything."""
 
     def __init__(self, rig: VirtualRig, seed: int = 0) -> None:
         self._rig, self._random = rig, np.random.default_rng(seed)
@@ -47,6 +52,9 @@ class ScriptedPerson:
     def ask(self, step: str, words: str, **details: Any) -> bool:
         with self._rig.lock:
             return getattr(self, f"_do_{step}")(**details) is not False
+
+    def tell(self, step: str, words: str) -> None:
+        self.ask(step, words)
 
     def _do_agree(self) -> None:
         pass
@@ -69,25 +77,39 @@ class ScriptedPerson:
         pose[index] = UPPER_RAD[index] - short if positive else LOWER_RAD[index] + short
         self._rig.joints.guide(pose)
 
-    def _do_direction(self, joint: str, positive: bool) -> bool:
-        turned = (self._rig.table.joint_states()[0] - self._middle_rad)[JOINTS.index(joint)]
-        return bool(turned > 0) == positive
+    def _do_connect(self, joint: str | None) -> None:
+        for name, servo in zip(JOINTS, self._rig.joints.servos, strict=True):
+            servo.connected = joint in (name, None)
 
-    def _do_pinch(self, slot: int, level: int, slant_deg: float) -> None:
+    def _do_pinch(self, slot: int) -> None:
         table, normal = self._rig.table, self._random.normal
-        self._stack(slot, ("blue",) * (level + 1))
-        centre = np.add(table.layout.cell(slot, level)[:3], normal(0, PINCH_ERROR_M, 3))
-        side_m, slant = table.layout.cube_m, normal(math.radians(slant_deg), SLANT_ERROR_RAD)
-        pose = inverse_kinematics(
-            centre - self._rig.base_m, side_m, jaw_angle(side_m + 0.0003), slant
-        )
-        pose[ROLL] += normal(0, POSE_ERROR_RAD)
-        self._rig.joints.guide(pose)
+        self._stack(slot, ("blue",))
+        centre = table.pose_of(table.cubes[0])[:3] + normal(0, PINCH_ERROR_M, 3)
+        self._hold_at(centre, jaw_angle(table.layout.cube_m + 0.0003), normal(0, POSE_ERROR_RAD))
 
-    def _do_lay_down(self) -> None:
+    def _do_raise(self) -> None:
+        normal = self._random.normal
         self._rig.table.lay_out(Scene(()))
-        self._rig.joints.guide(inverse_kinematics(PARKED_M, self._rig.table.layout.cube_m))
-        self._do_let_go()
+        self._hold_at(RAISED_M + normal(0, RAISED_ERROR_M, 3), 0.2, normal(0, 3 * POSE_ERROR_RAD))
+        side = math.copysign(1, self._rig.table.hand_frame()[1][2, 1])  # of the upward face
+        facing = Rotation.from_euler("zx", [self._random.uniform(0, math.tau), -side * math.pi / 2])
+        axes = (Rotation.from_rotvec(normal(0, SLANT_ERROR_RAD, 3)) * facing).as_matrix()
+        centre = np.multiply(TAG_ON_HAND_M, (1, side, 1)) + normal(0, 0.003, 3) * (1, 0, 1)
+        self._rig.on_hand = list(_tag_solids(centre, axes))
+
+    def _do_clear(self) -> None:
+        self._rig.on_hand = []
+        self._rig.table.lay_out(Scene(()))
+
+    def _hold_at(self, point_m: Vector, jaw_rad: float, roll_error_rad: float) -> None:
+        """A person goes by eye, so the true hand ends up there, however the arm is built."""
+        table, aim_m = self._rig.table, point_m - self._rig.base_m
+        slant_rad = self._random.normal(PITCH_RAD, SLANT_ERROR_RAD)
+        for _ in range(3):
+            pose = inverse_kinematics(aim_m, table.layout.cube_m, jaw_rad, slant_rad)
+            pose[ROLL] += roll_error_rad
+            self._rig.joints.guide(pose)
+            aim_m = aim_m + point_m - table.grasp_point()
 
     def _do_camera(self, place: str) -> None:
         moved = dict(zip(("position_m", "aim_m"), CAMERA_PLACES_M.get(place, ()), strict=False))
@@ -102,6 +124,14 @@ class ScriptedPerson:
     def _stack(self, slot: int, stack: tuple[str, ...]) -> None:
         slots = range(self._rig.table.layout.slots)
         self._rig.table.lay_out(Scene(tuple(stack if s == slot else () for s in slots)))
+
+
+def _tag_solids(centre_m: Vector, axes: Vector) -> Iterator[Solid]:
+    """Each patch is a thin plate, a little above the one before."""
+    for layer, (corners, grey) in enumerate(hand_tag.patches()):
+        middle = centre_m + axes @ (*corners.mean(axis=0), 2e-5 * min(layer, 2))
+        half = (*np.ptp(corners, axis=0) / 2, 1e-5)
+        yield Solid(BOX, middle, half, [25 + 215 * grey] * 3, axes)
 
 
 @contextmanager

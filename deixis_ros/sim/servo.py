@@ -103,7 +103,7 @@ class VirtualServo:
 
     def read(self, address: int, count: int) -> bytes:
         self.set(reg.POSITION, self.position)
-        self.set(reg.SPEED, round(self.speed))
+        self.set(reg.SPEED, round(self.speed / self._speed_unit))
         self.set(reg.LOAD, round(max(-1.0, min(1.0, self.drive)) * 1000))
         self.set(reg.CURRENT, round(self.amperes / CURRENT_UNIT_A))
         self.memory[reg.VOLTAGE.address : reg.MOVING.end] = bytes(
@@ -175,7 +175,11 @@ class VirtualServo:
         speed, phase = abs(self.get(reg.GOAL_SPEED)), self.get(reg.PHASE)
         if not speed:
             return NO_LOAD_TICKS_S if phase & PhaseBit.ZERO_IS_FULL_SPEED else 0.0
-        return min(NO_LOAD_TICKS_S, speed if phase & PhaseBit.FINE_SPEED else speed * 50)
+        return min(NO_LOAD_TICKS_S, speed * self._speed_unit)
+
+    @property
+    def _speed_unit(self) -> int:
+        return 1 if self.get(reg.PHASE) & PhaseBit.FINE_SPEED else 50
 
     @property
     def amperes(self) -> float:

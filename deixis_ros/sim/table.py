@@ -191,6 +191,11 @@ class BulletTable:
         offset = (-self.layout.cube_m / 2, 0, 0.0019)
         return np.array(self.client.multiplyTransforms(*state[4:6], offset, (0, 0, 0, 1))[0])
 
+    def hand_frame(self) -> tuple[Vector, Vector]:
+        """The origin of the link that the roll turns, and its axes as columns."""
+        state = self.client.getLinkState(self.arm, JAW - 1, computeForwardKinematics=True)
+        return np.array(state[4]), np.reshape(self.client.getMatrixFromQuaternion(state[5]), (3, 3))
+
     def pose_of(self, cube: SimCube) -> Pose:
         position, turn = self.client.getBasePositionAndOrientation(cube.body)
         return Pose._make([*position, self.client.getEulerFromQuaternion(turn)[2]])

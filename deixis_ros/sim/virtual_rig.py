@@ -50,6 +50,7 @@ class VirtualRig:
         self.wire = Wire(self.joints.servos, truth.servos.bad_frames, seed, self._on_goals)
         self.camera = SimCamera(truth.camera, profile.layout, seed)
         self.in_view: list[Solid] = []  # things that only the camera meets, such as a hand
+        self.on_hand: list[Solid] = []  # the same, in the frame of the hand's link
         self.camera_works = True
         self.lock = threading.RLock()
         self._camera_lock = threading.Lock()
@@ -102,7 +103,7 @@ class VirtualRig:
         if not self.camera_works:
             raise CameraError("no picture from the simulated camera: it is unplugged")
         with self.lock:
-            solids = solids_of(self.table.client) + self.in_view
+            solids = solids_of(self.table.client) + self.in_view + self._carried()
         with self._camera_lock:
             return self.camera.render(solids)
 
@@ -111,6 +112,15 @@ class VirtualRig:
         with self.lock:
             for _ in range(round(seconds / TICK_S)):
                 self.joints.tick()
+
+    def _carried(self) -> list[Solid]:
+        if not self.on_hand:
+            return []
+        position, axes = self.table.hand_frame()
+        return [
+            solid._replace(centre_m=position + axes @ solid.centre_m, axes=axes @ solid.axes)
+            for solid in self.on_hand
+        ]
 
     def _serve(self) -> None:
         while True:

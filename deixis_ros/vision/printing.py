@@ -1,5 +1,6 @@
 """The mat as a PDF at true scale."""
 
+from collections.abc import Iterable
 from itertools import pairwise, product
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from reportlab.lib.units import mm
 from reportlab.pdfgen.canvas import Canvas
 
 from deixis_ros.files import replacing
-from deixis_ros.vision import mat
+from deixis_ros.vision import hand_tag, mat
 from deixis_ros.world.layout import Layout
 
 Span = tuple[float, float]
@@ -40,6 +41,24 @@ def write_mat(path: Path, layout: Layout, paper: str) -> int:
     return len(tiles)
 
 
+def write_tag(path: Path, paper: str) -> None:
+    """Write the tag that the set-up needs on the hand."""
+    page = PAPERS[paper]
+    with replacing(path) as file:
+        canvas = Canvas(file, pagesize=page, invariant=True)
+        canvas.setTitle("deixis hand tag")
+        canvas.setViewerPreference("PrintScaling", "None")
+        canvas.translate(page[0] / 2, page[1] / 2)
+        _fill(canvas, hand_tag.patches())
+        side = _points(hand_tag.PAPER_M)
+        canvas.setStrokeGray(mat.PALE)
+        canvas.rect(-side / 2, -side / 2, side, side)
+        canvas.setFillGray(mat.BLACK)
+        advice = "For `deixis setup`. Print at 100%, glue it on card, and cut along the line."
+        canvas.drawCentredString(0, side, advice)
+        canvas.save()
+
+
 def _frame_tile(canvas: Canvas, name: str, xs: Span, ys: Span) -> None:
     """Draw the line to cut along, and keep all later drawing inside it."""
     (left, top), (right, bottom) = _place(xs[0], ys[0]), _place(xs[1], ys[1])
@@ -53,14 +72,18 @@ def _frame_tile(canvas: Canvas, name: str, xs: Span, ys: Span) -> None:
     canvas.clipPath(border, stroke=1)
 
 
-def _draw(canvas: Canvas, layout: Layout) -> None:
-    for corners, grey in mat.patches(layout):
+def _fill(canvas: Canvas, patches: Iterable[mat.MatPolygon]) -> None:
+    for corners, grey in patches:
         polygon = canvas.beginPath()
         polygon.moveTo(*_place(*corners[0]))
         for corner in corners[1:]:
             polygon.lineTo(*_place(*corner))
         canvas.setFillGray(grey)
         canvas.drawPath(polygon, stroke=0, fill=1)
+
+
+def _draw(canvas: Canvas, layout: Layout) -> None:
+    _fill(canvas, mat.patches(layout))
     canvas.setFillGray(mat.PALE)
     for text, x, y, height_m in mat.labels(layout):
         canvas.setFont("Helvetica", _points(height_m))

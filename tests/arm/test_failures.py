@@ -79,6 +79,7 @@ def test_an_obstacle_is_noticed_long_before_the_servos_overload(name):
 def test_a_warm_arm_rests_folded_and_then_goes_on(bench):
     arm, resting = bench.start().arm, []
     bench.inject("hot")
+    arm.watch()  # one look is not yet a sustained reading
 
     def cool():
         resting.append((is_at(bench, PARKED_M), arm.health.message))
@@ -87,6 +88,39 @@ def test_a_warm_arm_rests_folded_and_then_goes_on(bench):
     with once(lambda: not bench.driver.powered, cool):
         assert bench.move("pick", 1).ok
     assert resting == [(True, "warm: resting until every servo is at 48 C")]
+
+
+def test_single_hot_readings_neither_fold_the_arm_nor_cut_its_grip(bench):
+    assert bench.start().move("pick", 1).ok
+    spikes = iter([60, 38, 57])
+    bench.driver.on_state = lambda _: setattr(bench.servos[JAW], "temperature_c", next(spikes, 38))
+    bench.arm.cancel()  # a rest would end the move at once
+    assert bench.move("put", 0).ok
+    assert bench.table.scene().stacks[0] == ("red",)
+
+
+@pytest.mark.parametrize("locked", [False, True])
+def test_an_acceleration_cap_is_lifted_or_else_reported(locked):
+    with bench_of() as bench:
+        usual_s = bench.start().move("pick", 1).robot_seconds
+    with bench_of() as bench:
+        bench.inject("acceleration-cap")
+        if locked:
+            write = bench.servos[2].write
+            bench.servos[2].write = lambda address, data: address == 85 or write(address, data)
+        slowed = bench.start().move("pick", 1).robot_seconds > 1.05 * usual_s
+        assert (slowed, "acceleration cap" in bench.arm.health.message) == (locked, locked)
+
+
+def test_speeds_read_the_same_in_either_unit():
+    fastest_rad_s = []
+    for phase in (12, 8):
+        with bench_of() as bench:
+            for servo in bench.servos:
+                servo.set(reg.PHASE, phase)
+            assert bench.start().move("pick", 1).ok
+            fastest_rad_s.append(np.abs([state.speeds_rad_s for state in bench.states]).max())
+    assert fastest_rad_s[1] == pytest.approx(fastest_rad_s[0], abs=0.1)
 
 
 def test_a_wrong_supply_is_named_with_its_volts(bench):
@@ -211,6 +245,7 @@ def test_with_one_servo_dead_the_rest_still_park_and_the_port_is_closed(bench):
     bench.arm.close()
     assert is_at(bench, PARKED_M)
     assert bench.torques() == [0, 0, 0, 0, 1, 0]
+    assert bench.arm.controller.powered_joints == ["wrist_roll"]
     bench.faults.close()
     bench.driver.connect()
 

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from deixis_ros.calibration.doctor import check_reach, check_rig, check_ros
+from deixis_ros.calibration.doctor import check_calibration, check_reach, check_rig, check_ros
 from deixis_ros.calibration.person import RemotePerson
 from deixis_ros.cli.cameras import open_camera
 from deixis_ros.sim.stream import serving
 from tests.arm.bench import bench_of, profile_with
+from tests.calibration.files import lerobot_fields
 
 DEIXIS = [sys.executable, "-m", "deixis_ros"]
 
@@ -52,6 +53,17 @@ def test_a_short_range_fails_the_reach():
     check = check_reach(profile_with(arm={"joints": joints}).rig)
     assert check.level == "fail"
     assert "wrist_flex would have to turn to 84 degrees" in check.detail
+
+
+def test_a_calibration_with_a_short_sweep_fails_by_the_joints_name(tmp_path):
+    fields = lerobot_fields()
+    (tmp_path / "whole.json").write_text(json.dumps(fields))
+    fields["wrist_flex"] |= {"range_min": 900, "range_max": 2880}
+    (tmp_path / "short.json").write_text(json.dumps(fields))
+    assert {check.level for check in check_calibration(tmp_path / "whole.json")} == {"ok"}
+    *_, check = check_calibration(tmp_path / "short.json")
+    assert check[:2] == ("wrist_flex", "fail")
+    assert "swept short" in check.detail
 
 
 def test_wheels_beside_a_sourced_ros_fail(tmp_path):

@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from deixis_ros.cli.commands.mat import command
 from deixis_ros.errors import InputError
-from deixis_ros.vision import mat
+from deixis_ros.vision import hand_tag, mat
 from deixis_ros.vision.camera_calibration import find_markers
 from deixis_ros.vision.printing import SEAMS_X_M, SEAMS_Y_M
 from deixis_ros.world.layout import Layout
@@ -52,6 +52,14 @@ def test_markers_and_slots_are_at_true_scale(tmp_path, paper, cube_mm):
         outline = mat.square(x, y, layout.cube_m + mat.LINE_M, yaw)
         columns, rows = pixels((outline + np.roll(outline, 1, axis=0)) / 2).round().astype(int).T
         assert sheet[rows, columns].max() < 240
+
+
+def test_the_hands_tag_is_printed_at_true_scale(tmp_path):
+    printed(tmp_path, "--paper", "a4")
+    [page] = pypdfium2.PdfDocument(tmp_path / "mat-tag.pdf")
+    picture = page.render(PX_PER_MM * 25.4 / 72).to_numpy()[..., :3].copy()
+    [corners] = find_markers(picture, {hand_tag.TAG_ID}).values()
+    assert np.ptp(corners, axis=0) == pytest.approx([30 * PX_PER_MM] * 2, abs=1.5)
 
 
 def test_a_cube_size_out_of_range_is_refused(tmp_path):

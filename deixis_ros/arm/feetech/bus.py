@@ -69,6 +69,14 @@ class Bus:
             self._sync_failures = 0
         return found
 
+    def scan(self) -> list[int]:
+        """The ids that answer a broadcast ping. Servos that share an id garble their replies."""
+        with self._port_errors():
+            self._serial.reset_input_buffer()
+            self._serial.write(Packet(BROADCAST, Instruction.PING).encode())
+            stream = self._serial.read(BROADCAST * OVERHEAD)
+        return sorted(protocol.find_replies(stream, range(BROADCAST), 0))
+
     def send(self, register: Register, values: Mapping[int, int]) -> None:
         """Write a value to each servo. Nothing answers, so it may be lost unnoticed."""
         rows = b"".join(bytes((servo,)) + register.encode(value) for servo, value in values.items())

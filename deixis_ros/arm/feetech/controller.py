@@ -63,7 +63,11 @@ class ServoController(Controller):
 
     @property
     def powered(self) -> bool:
-        return self.driver.powered
+        return bool(self.driver.powered)
+
+    @property
+    def powered_joints(self) -> list[str]:
+        return [name for name in JOINTS if name in self.driver.powered]
 
     @property
     def speed_limit(self) -> float:

@@ -3,7 +3,10 @@
 import math
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Collection
+from contextlib import suppress
+from statistics import median_low
 from typing import NamedTuple, NoReturn, TypeVar
 
 import numpy as np
@@ -11,7 +14,7 @@ import numpy as np
 from deixis_ros.arm.controller import TICK_S, ArmError, ArmState, ObstructedError
 from deixis_ros.arm.feetech import inspection
 from deixis_ros.arm.feetech import protocol as reg
-from deixis_ros.arm.feetech.bus import TIMEOUT_S, Bus, BusError, Traffic
+from deixis_ros.arm.feetech.bus import ATTEMPTS, TIMEOUT_S, Bus, BusError, Traffic
 from deixis_ros.arm.feetech.protocol import PhaseBit, Register
 from deixis_ros.arm.settings import TICK_RAD, ArmSettings, Encoders
 from deixis_ros.arm.so101.kinematics import JAW, JOINTS, Vector
@@ -19,6 +22,7 @@ from deixis_ros.arm.so101.kinematics import JAW, JOINTS, Vector
 LOCKSTEP_TIMEOUT_S = 0.25  # the simulator may be busy; a timeout there changes no result
 OUTAGE_S = 300.0
 MAX_JUMP_TICKS = 1024  # between two readings of a moving arm
+HEAT_READINGS = 9  # a temperature is the median of these, because single readings spike
 FEEDBACK_START, FEEDBACK_END = reg.TORQUE_ENABLE.address, reg.ALARMS.end
 
 
@@ -49,7 +53,7 @@ class Driver:
         self.on_state: Callable[[ArmState], None] | None = None
         self.servos: dict[str, inspection.ServoRegisters] = {}
         self.state: ArmState | None = None
-        self.powered = False  # whether any servo may have torque on through us
+        self.powered: set[str] = set()  # the servos that may have torque on through us
         self.limits: ServoLimits | None = None  # set only while all of them are known to
         self.outage = ""  # why the bus is silent, while it is
         self.outages = self.restarts = self.ticks = 0
@@ -59,6 +63,8 @@ class Driver:
         self._feedback: dict[int, bytes] = {}
         self._written: dict[Register, dict[int, int]] = {}
         self._due = 0.0
+        self._heats_c: deque[list[int]] = deque(maxlen=HEAT_READINGS)
+        self._speed_units = np.ones(len(JOINTS))  # ticks/s, of goal speeds and readings alike
 
     @property
     def bus(self) -> Bus:
@@ -85,6 +91,10 @@ class Driver:
                 if faults:
                     raise ArmError(f"{name}: {faults[0]}")
             self.servos |= servos
+            fine = [servo.get(reg.PHASE) & PhaseBit.FINE_SPEED for servo in self.servos.values()]
+            self._speed_units = np.where(fine, 1, 50)
+            while len(self._heats_c) < HEAT_READINGS - 1:
+                self._read()
             return self._read()
         except (BusError, ArmError):
             self.close()
@@ -101,10 +111,11 @@ class Driver:
         The order of the writes is safe whether or not a servo heeds a stale goal.
         """
         braking = np.abs(self.read().speeds_rad_s).max() > GENTLE.speed_rad_s / 2
+        self._patiently(self._lift_acceleration_caps)
         self.set_limits(GENTLE._replace(acceleration=WORKING.acceleration) if braking else GENTLE)
         goals_rad = self.read().joints_rad.copy()
         goals_rad[JAW] = goals_rad[JAW] if jaw_rad is None else jaw_rad
-        self.powered = True
+        self.powered = set(JOINTS)
         self.hold(goals_rad)
         self._write(reg.TORQUE_ENABLE, [1] * len(JOINTS))
         return goals_rad
@@ -113,14 +124,18 @@ class Driver:
         """Let the arm go limp. Every servo is told, whichever of them fail to answer."""
         self.limits, torques = None, [0] * JAW + [int(keep_grip)]
         self.bus.send(reg.TORQUE_ENABLE, dict(zip(self.encoders.ids, torques, strict=True)))
-        self._write(reg.TORQUE_ENABLE, torques)
-        self.powered = keep_grip
+        try:
+            self._write(reg.TORQUE_ENABLE, torques)
+        except BusError:
+            self.powered -= self._limp_servos()
+            raise
+        self.powered -= {name for name in self._ids if not torques[JOINTS.index(name)]}
 
     def set_limits(self, limits: ServoLimits) -> None:
         self.limits = None
         # A speed of 0 means "full" to some servos and "stand still" to others.
-        units = [1 if s.get(reg.PHASE) & PhaseBit.FINE_SPEED else 50 for s in self.servos.values()]
-        self._write(reg.GOAL_SPEED, [math.ceil(limits.speed_rad_s / TICK_RAD / u) for u in units])
+        speeds = limits.speed_rad_s / TICK_RAD / self._speed_units
+        self._write(reg.GOAL_SPEED, [math.ceil(speed) for speed in speeds])
         self._write(reg.GOAL_TIME, [0] * len(JOINTS))
         for _ in range(3):  # a servo may cap it, so it need not read back
             self._write(reg.ACCELERATION, [limits.acceleration] * len(JOINTS), verified=False)
@@ -171,6 +186,21 @@ class Driver:
         jaw = self.encoders.ids[JAW]
         self._patiently(lambda: self.bus.write(reg.TORQUE_ENABLE, {jaw: 0}))
 
+    def _lift_acceleration_caps(self) -> None:
+        """New servos may cap it at 50, which halves the arm's speed. LeRobot lifts it too."""
+        cap, wanted = reg.MAX_ACCELERATION, WORKING.acceleration
+        for _ in range(ATTEMPTS):  # one that keeps its cap shows in `agility`
+            found = self.bus.read(list(self._ids.values()), cap.address, cap.size)
+            if not (capped := [id_ for id_, value in found.items() if value[0] < wanted]):
+                return
+            self.bus.send(cap, dict.fromkeys(capped, wanted))
+
+    def _limp_servos(self) -> set[str]:
+        with suppress(BusError):
+            found = self.bus.read(list(self._ids.values()), reg.TORQUE_ENABLE.address, 1)
+            return {name for name, id_ in self._ids.items() if found.get(id_) == b"\0"}
+        return set()
+
     def _read(self) -> ArmState:
         ids = list(self._ids.values())
         found = self.bus.read(ids, FEEDBACK_START, FEEDBACK_END - FEEDBACK_START)
@@ -181,13 +211,14 @@ class Driver:
             if self.limits and (fault := inspection.position_fault(position, joint)):
                 self._refuse(f"{name}: {fault}")
         signs = self.encoders.signs
+        self._heats_c.append(self._values(reg.TEMPERATURE))
         self.state = ArmState(
             self.ticks * TICK_S,
             self.encoders.radians(np.array(ticks)),
-            signs * self._values(reg.SPEED) * TICK_RAD,
+            signs * self._values(reg.SPEED) * self._speed_units * TICK_RAD,
             signs * self._values(reg.LOAD) / 1000,
             min(self._values(reg.VOLTAGE)) / 10,
-            tuple(self._values(reg.TEMPERATURE)),
+            tuple(map(median_low, zip(*self._heats_c, strict=True))),
             tuple(self._values(reg.ALARMS)),
         )
         self.lowest_volts = min(self.lowest_volts, self.state.volts)

@@ -2,7 +2,7 @@
 
 from deixis_ros.arm.controller import Health
 from deixis_ros.arm.feetech import inspection
-from deixis_ros.arm.feetech.driver import Driver
+from deixis_ros.arm.feetech.driver import WORKING, Driver
 from deixis_ros.arm.feetech.protocol import Alarm
 from deixis_ros.arm.so101.kinematics import JOINTS
 
@@ -28,6 +28,11 @@ def assess(driver: Driver, fault: str, pause: str) -> Health:
             values[f"{name} temperature"] = f"{heat} C"
             if alarms:
                 warnings.append(f"{name} reports {describe(alarms)} at {state.volts} V, {heat} C")
+    if driver.limits == WORKING and driver.agility < 1:
+        warnings.append(
+            f"a servo keeps its acceleration cap (register 85), so the arm moves at "
+            f"{driver.agility:.0%} of its speed"
+        )
     warnings += inspection.cautions(driver.servos)
     if driver.outage or fault:
         return Health("error", driver.outage or fault, values)

@@ -50,7 +50,7 @@ def describe_missing(bus: Bus, missing: Mapping[str, int]) -> str:
     if garbled:
         causes.append(
             f"garbled replies from {_listed(garbled)}: two servos may share an id (new ones all "
-            "have id 1; set each with `lerobot-setup-motors`), or a cable is damaged"
+            "have id 1; `deixis setup` offers to assign them), or a cable is damaged"
         )
     if silent:
         causes.append(

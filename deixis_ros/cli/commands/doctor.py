@@ -28,15 +28,11 @@ def command(rig: str | None, calibration: Path | None, as_json: bool) -> None:
       deixis doctor --rig bench.yaml --json
       deixis doctor --calibration my_follower.json
     """
-    from deixis_ros.arm.so101.lerobot import read_calibration
-    from deixis_ros.calibration.doctor import Check, check_reach, check_rig
+    from deixis_ros.calibration.doctor import check_calibration, check_rig
     from deixis_ros.cli.cameras import open_camera
-    from deixis_ros.rig import Rig, load_rig
+    from deixis_ros.rig import load_rig
 
-    checks = []
-    if calibration:
-        arm = read_calibration(calibration)
-        checks += [Check("calibration", "ok", str(calibration)), check_reach(Rig(arm=arm))]
+    checks = [*check_calibration(calibration)] if calibration else []
     if rig or not calibration:
         checks += check_rig(load_rig(rig), open_camera)
     passed = all(check.level != "fail" for check in checks)

@@ -25,7 +25,7 @@ from deixis_ros.cli.output import json_option, print_result
 )
 @json_option
 def command(cube_mm: float, paper: str, out: Path, as_json: bool) -> None:
-    """Write the mat that the cubes stand on, as a PDF at true scale.
+    """Write the mat that the cubes stand on, and the set-up's tag, as PDFs at true scale.
 
     \b
     Examples:
@@ -34,16 +34,18 @@ def command(cube_mm: float, paper: str, out: Path, as_json: bool) -> None:
     """
     from deixis_ros.files import check_settings
     from deixis_ros.vision import mat
-    from deixis_ros.vision.printing import write_mat
+    from deixis_ros.vision.printing import write_mat, write_tag
     from deixis_ros.world.layout import Layout
 
     layout = check_settings({"cube_mm": cube_mm}, Layout, source="--cube-mm")
     path = out if out.suffix.lower() == ".pdf" else out / "mat.pdf"
     pages = write_mat(path, layout, paper.lower())
+    tag = path.with_stem(f"{path.stem}-tag")
+    write_tag(tag, paper.lower())
     words = (
-        f"Wrote {path}: {pages} {paper.capitalize()} page{'s' * (pages > 1)}.\n"
-        f"Print it at 100% on matt paper, and check that its ruler is "
+        f"Wrote {path}: {pages} {paper.capitalize()} page{'s' * (pages > 1)}, and {tag}.\n"
+        f"Print both at 100% on matt paper, and check that the mat's ruler is "
         f"{mat.RULER_LENGTH_M * 1000:g} mm long.\n"
-        "Tape it down flat, with the front of the arm's base on the marked line."
+        "Tape the mat down flat, with the front of the arm's base on the marked line."
     )
-    print_result({"path": path, "pages": pages}, words, as_json)
+    print_result({"path": path, "pages": pages, "tag": tag}, words, as_json)

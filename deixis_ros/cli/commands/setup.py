@@ -17,19 +17,26 @@ class Terminal:
         self._hands = hands
 
     def ask(self, step: str, words: str, **details: Any) -> bool:
-        from deixis_ros.calibration.person import QUESTIONS, RemotePerson
+        from deixis_ros.calibration.person import QUESTION, RemotePerson
 
         if self._hands:
             answer = RemotePerson(self._hands).ask(step, words, **details)
-            say(f"{words} {('no', 'yes')[answer] if step in QUESTIONS else '[done]'}")
+            say(f"{words} {('no', 'yes')[answer] if step == QUESTION else '[done]'}")
             return answer
         try:
-            if step in QUESTIONS:
+            if step == QUESTION:
                 return click.confirm(words, default=None, err=True)
             click.prompt(f"{words} [Enter]", "", show_default=False, prompt_suffix=" ", err=True)
         except click.Abort:
             raise KeyboardInterrupt from None
         return True
+
+    def tell(self, step: str, words: str) -> None:
+        from deixis_ros.calibration.person import RemotePerson
+
+        if self._hands:
+            RemotePerson(self._hands).tell(step, words)
+        say(words)
 
 
 def say(words: str) -> None:
@@ -50,6 +57,11 @@ def say(words: str) -> None:
 )
 @click.option("--calibration", type=FILE, help="A LeRobot calibration.  [default: look for it]")
 @click.option("--cube-mm", type=float, metavar="MM", help="The cubes' side.  [default: 25]")
+@click.option(
+    "--redo",
+    type=click.Choice(["servos", "arm", "camera", "cubes"], case_sensitive=False),
+    help="Do one part again, and keep the rest of the rig file.",
+)
 @click.option("--restart", is_flag=True, help="Forget an interrupted set-up instead of resuming.")
 @click.option("--hands", metavar="PATH", help="Let the hands of `deixis virtual-rig` do the work.")
 @json_option
@@ -59,23 +71,26 @@ def command(
     camera: str | None,
     calibration: Path | None,
     cube_mm: float | None,
+    redo: Any,
     restart: bool,
     hands: str | None,
     as_json: bool,
 ) -> None:
     """Calibrate an arm and a camera step by step, and write the rig file.
 
-    Have the mat of `deixis mat` and four cubes ready. Ctrl-C interrupts, and the same command
-    resumes. It asks before it changes anything that a servo stores.
+    Have the mat and the tag of `deixis mat` ready, and a cube of each colour. Ctrl-C interrupts,
+    and the same command resumes. It asks before it changes anything that a servo stores.
 
     \b
     Examples:
       deixis setup
       deixis setup --cube-mm 30 --calibration my_follower.json
+      deixis setup --redo cubes --cube-mm 20
       deixis setup --port /dev/ttyACM0 --camera ros:/image_raw --rig bench.yaml
     """
     from deixis_ros.arm.so101.lerobot import read_calibration
-    from deixis_ros.calibration.wizard import SetupWizard, draft_path, resumed_draft
+    from deixis_ros.calibration.draft import draft_path, starting_draft
+    from deixis_ros.calibration.wizard import SetupWizard
     from deixis_ros.cli.cameras import open_camera
     from deixis_ros.files import check_settings
     from deixis_ros.rig import default_rig_path
@@ -84,11 +99,9 @@ def command(
     path = rig or default_rig_path()
     layout = None if cube_mm is None else check_settings({"cube_mm": cube_mm}, Layout, "--cube-mm")
     imported = read_calibration(calibration) if calibration else None
-    if restart:
-        draft_path(path).unlink(missing_ok=True)
-    elif draft_path(path).exists():
+    if draft_path(path).exists() and not restart:
         say(f"Resuming from {draft_path(path)}.")
-    draft = resumed_draft(path, layout, port, camera, imported)
+    draft = starting_draft(path, layout, port, camera, imported, redo, restart)
     try:
         SetupWizard(path, draft, Terminal(hands), say, open_camera).run()
     except KeyboardInterrupt:
