@@ -99,6 +99,11 @@
     <collision><origin xyz="0.08 0 -0.015"/><geometry><box size="0.029 0.013 0.008"/></geometry></collision>
     <visual><origin xyz="0.0994 0 -0.0109"/><geometry><box size="0.01 0.01 0.006"/></geometry><material name="plastic"/></visual>
     <collision><origin xyz="0.0994 0 -0.0109"/><geometry><box size="0.01 0.01 0.006"/></geometry></collision>
+    <!-- The usual wrist-camera mount: its bracket and its board. -->
+    <visual><origin xyz="0.03 0.03 -0.0025"/><geometry><box size="0.006 0.03 0.03"/></geometry><material name="plastic"/></visual>
+    <collision><origin xyz="0.03 0.03 -0.0025"/><geometry><box size="0.006 0.03 0.03"/></geometry></collision>
+    <visual><origin xyz="0.04 0.06 -0.001" rpy="0 0 -0.55"/><geometry><box size="0.006 0.042 0.042"/></geometry><material name="servo"/></visual>
+    <collision><origin xyz="0.04 0.06 -0.001" rpy="0 0 -0.55"/><geometry><box size="0.006 0.042 0.042"/></geometry></collision>
   </link>
 
   <joint name="gripper" type="revolute">

@@ -29,15 +29,25 @@ class ArmModel(Protocol):
     urdf: Path
     root_m: tuple[float, float, float]  # the URDF's root link
     parked_m: tuple[float, float, float]  # the grasp point before torque goes off
+    pitch_rad: float  # of the fingers below level, in ordinary work
+    fingertip_m: float  # how far below the grasp point the fingers then reach
     fixed_pad: int  # the side of a finger that does not move: 1 left, -1 right, 0 if both move
 
     def forward_kinematics(self, joints_rad: ArrayLike, cube_m: float) -> Vector:
         """The grasp point, which is the centre of a held cube. Takes leading axes too."""
 
-    def inverse_kinematics(self, point_m: ArrayLike, cube_m: float, jaw_rad: ArrayLike) -> Vector:
-        """The joints that hold a cube at a point, level and facing the mat's origin.
+    def inverse_kinematics(
+        self,
+        point_m: ArrayLike,
+        cube_m: float,
+        jaw_rad: ArrayLike,
+        pitch_rad: float | Vector = ...,
+        turn_rad: float | Vector = 0.0,
+    ) -> Vector:
+        """The joints that put the grasp point there. Takes leading axes; raises `OutOfReachError`.
 
-        Takes leading axes too, and raises `OutOfReachError`.
+        The jaws close across the line from the mat's origin, unless they are turned about the
+        fingers' axis by `turn_rad`, which is anticlockwise from above.
         """
 
     def jaw_angle(self, gap_m: float) -> float:

@@ -1,4 +1,4 @@
-"""What a simulated person does to the cubes. Each act lets the table settle afterwards."""
+"""What a simulated person does to the table. Each act lets the table settle afterwards."""
 
 import math
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from deixis_ros.sim.virtual_rig import VirtualRig
 from deixis_ros.world.scene import Scene
 
 SETTLE_S = 1.0
+KNOCK_STEPS = 100
 
 
 def nudge(rig: VirtualRig, slot: int, x_m: float, y_m: float, yaw_rad: float = 0.0) -> None:
@@ -38,6 +39,16 @@ def slip(rig: VirtualRig) -> None:
             (x, y, z), turn = table.client.getBasePositionAndOrientation(cube.body)
             below = (x, y, max(z - table.layout.cube_m, table.layout.cube_m / 2))
             table.client.resetBasePositionAndOrientation(cube.body, below, turn)
+
+
+def knock(rig: VirtualRig, x_m: float, y_m: float) -> None:
+    """Shove the arm's base along the table, gently enough for it to keep a cube."""
+    with _meddling(rig) as table:
+        for _ in range(KNOCK_STEPS):
+            position, turn = table.client.getBasePositionAndOrientation(table.arm)
+            shoved = np.add(position, np.array([x_m, y_m, 0.0]) / KNOCK_STEPS)
+            table.client.resetBasePositionAndOrientation(table.arm, shoved, turn)
+            table.step()
 
 
 def rearrange(rig: VirtualRig, scene: Scene) -> None:

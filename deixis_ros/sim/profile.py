@@ -15,6 +15,7 @@ JointName = Literal[
     "shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper"
 ]
 Shift = Annotated[float, Field(ge=-50.0, le=50.0)]
+Slight = Annotated[float, Field(ge=-5.0, le=5.0)]
 
 
 class Servos(Settings):
@@ -22,6 +23,7 @@ class Servos(Settings):
 
     backlash_deg: float = Field(default=0.0, ge=0.0, le=5.0)
     sag_deg_per_nm: float = Field(default=0.0, ge=0.0, le=10.0)
+    static_friction_deg: float = Field(default=0.0, ge=0.0, le=2.0)  # the error that breaks it
     bad_frames: float = Field(default=0.0, ge=0.0, le=1.0)  # the share with a bit flipped
     calibrated: bool = True  # if not, offsets and limits are as they leave the factory
     # Accounts of real servos differ on these three.
@@ -36,6 +38,13 @@ class Simulator(Settings):
     zero_errors_deg: dict[JointName, Shift] = Field(default_factory=dict)
     reversed: tuple[JointName, ...] = ()
     base_shift_mm: tuple[Shift, Shift] = (0.0, 0.0)
+    base_tilt_deg: tuple[Slight, Slight] = (0.0, 0.0)  # about x and y
+    link_errors_mm: dict[JointName, tuple[Slight, Slight, Slight]] = Field(default_factory=dict)
+    flex_deg_per_nm: float = Field(default=0.0, ge=0.0, le=5.0)  # beyond the encoders
+    horn_play_deg: float = Field(default=0.0, ge=0.0, le=5.0)  # beyond the encoders
+    drift_deg: dict[JointName, Slight] = Field(default_factory=dict)  # the swing, over an hour
+    crooked: bool = False  # the errors that this section leaves at zero are drawn from the seed
+    scatter: bool = False  # the cubes start anywhere in reach, turned anyhow
     trouble_every: int = Field(default=0, ge=0)  # moves; 0 for never
     servos: Servos = Servos()
     camera: CameraTruth = CameraTruth()

@@ -1,8 +1,10 @@
 """The PyBullet world: a table, the arm and cubes, in the mat frame. Friction alone holds a cube."""
 
 import math
+import tempfile
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from deixis_ros.arm.so101.kinematics import (
 from deixis_ros.errors import InputError
 from deixis_ros.paths import data_path
 from deixis_ros.sim.bullet import connect
+from deixis_ros.sim.profile import Simulator
 from deixis_ros.world.layout import Layout, Pose
 from deixis_ros.world.palette import STANDARD, Palette
 from deixis_ros.world.scene import Scene
@@ -29,6 +32,7 @@ NEAR_M = 0.005  # with Bullet's 0.02, each stack would keep its neighbours awake
 SERVO_LAG_S = 0.03  # a servo closes on its target with this time constant
 MOTORS = list(range(len(JOINTS)))
 TOOL_LINK = len(JOINTS)
+FLAWLESS = Simulator()
 
 
 class SimCube(NamedTuple):
@@ -46,8 +50,9 @@ class BulletTable:
         base_m: Sequence[float] | Vector = (0.0, 0.0, 0.0),
         gui: bool = False,
         palette: Palette = STANDARD,
+        truth: Simulator = FLAWLESS,
     ) -> None:
-        self.layout, self.palette = layout, palette
+        self.layout, self.palette, self._mat_scale = layout, palette, truth.camera.mat_scale
         self.client: Any = connect(gui)
         self.client.setGravity(0, 0, -9.81)
         self.client.setPhysicsEngineParameter(
@@ -59,7 +64,8 @@ class BulletTable:
         self.client.resetDebugVisualizerCamera(0.55, 70, -25, (0.2, 0, 0.08))
         self.seconds = 0.0
         self.top = self.add_box((1.2, 1.2, 0.04), Pose(0.2, 0, -0.02, 0), (0.6, 0.6, 0.6))
-        self.arm = self._load_arm(np.add(base_m, BASE_LINK_M))
+        self.arm = self._load_arm(base_m, truth)
+        self._base_m = np.array(base_m)
         self.pose_arm(inverse_kinematics(np.subtract(layout.shown[:3], base_m), layout.cube_m, 0.3))
         self.cubes: list[SimCube] = []
         self.lay_out(scene)
@@ -122,16 +128,19 @@ class BulletTable:
             self.client.resetJointState(self.arm, motor, angle)
         self.drive(joints_rad.tolist(), [1.0] * len(MOTORS))
 
+    def clear(self) -> None:
+        while self.cubes:
+            self.client.removeBody(self.cubes.pop().body)
+
     def lay_out(self, scene: Scene) -> None:
         """Clear the table and set up a scene, on the middle slots if it has fewer than the mat."""
         layout = self.layout
         if len(scene.stacks) > layout.slots or max(scene.heights, default=0) > layout.height:
             raise InputError(f"{scene} does not fit {layout.slots} slots, {layout.height} high")
-        while self.cubes:
-            self.client.removeBody(self.cubes.pop().body)
+        self.clear()
         for slot, stack in zip(layout.slots_for(len(scene.stacks)), scene.stacks, strict=True):
             for level, colour in enumerate(stack):
-                self.add_cube(colour, layout.cell(slot, level))
+                self.add_cube(colour, self.cell(slot, level))
         if scene.held:
             self.hand_over(scene.held)
 
@@ -172,13 +181,22 @@ class BulletTable:
         )
         return int(body)
 
-    def _load_arm(self, position_m: Vector) -> int:
-        arm = self.client.loadURDF(
-            str(data_path("sim", "so101.urdf")),
-            position_m,
-            useFixedBase=True,
-            flags=self.client.URDF_USE_INERTIA_FROM_FILE,
-        )
+    def _load_arm(self, base_m: Sequence[float] | Vector, truth: Simulator) -> int:
+        robot = ElementTree.parse(data_path("sim", "so101.urdf"))
+        for name, error_mm in truth.link_errors_mm.items():
+            (origin,) = robot.findall(f"joint[@name='{name}']/origin")
+            xyz = np.array(origin.attrib["xyz"].split(), float) + np.array(error_mm) / 1000
+            origin.set("xyz", " ".join(map(str, xyz)))
+        tilt = self.client.getQuaternionFromEuler(np.radians([*truth.base_tilt_deg, 0.0]))
+        with tempfile.NamedTemporaryFile(suffix=".urdf") as file:
+            robot.write(file.name)
+            arm = self.client.loadURDF(
+                file.name,
+                np.add(base_m, self.client.rotateVector(tilt, BASE_LINK_M)),
+                tilt,
+                useFixedBase=True,
+                flags=self.client.URDF_USE_INERTIA_FROM_FILE,
+            )
         for link in (JAW - 1, JAW):
             self.client.changeDynamics(arm, link, lateralFriction=0.5, frictionAnchor=1)
         return int(arm)
@@ -196,6 +214,20 @@ class BulletTable:
         state = self.client.getLinkState(self.arm, JAW - 1, computeForwardKinematics=True)
         return np.array(state[4]), np.reshape(self.client.getMatrixFromQuaternion(state[5]), (3, 3))
 
+    def cell(self, slot: int, level: int) -> Pose:
+        """A cell of the mat as it was really printed."""
+        cell = self.layout.cell(slot, level)
+        return cell._replace(x=cell.x * self._mat_scale, y=cell.y * self._mat_scale)
+
+    def pose_at(self, point_m: Sequence[float], jaw_rad: float, pitch_rad: float) -> Vector:
+        """Pose the arm with its true grasp point there, and return its joints."""
+        aim_m = np.subtract(point_m, self._base_m)
+        for _ in range(3):
+            joints = inverse_kinematics(aim_m, self.layout.cube_m, jaw_rad, pitch_rad)
+            self.pose_arm(joints)
+            aim_m = aim_m + point_m - self.grasp_point()
+        return joints
+
     def pose_of(self, cube: SimCube) -> Pose:
         position, turn = self.client.getBasePositionAndOrientation(cube.body)
         return Pose._make([*position, self.client.getEulerFromQuaternion(turn)[2]])
@@ -207,7 +239,7 @@ class BulletTable:
         for cube in sorted(self.cubes, key=lambda cube: self.pose_of(cube).z):
             x, y, z, _ = self.pose_of(cube)
             for slot, stack in enumerate(stacks):
-                cell = self.layout.cell(slot, len(stack))
+                cell = self.cell(slot, len(stack))
                 on_slot = math.hypot(x - cell.x, y - cell.y) < within_m
                 if cube != held and on_slot and abs(z - cell.z) < 0.002:
                     stack.append(cube)

@@ -14,7 +14,9 @@ import numpy as np
 
 from deixis_ros.sim.camera.solids import Solid, solids_of
 from deixis_ros.sim.camera.webcam import SimCamera
+from deixis_ros.sim.crooked import draw_errors
 from deixis_ros.sim.profile import Profile
+from deixis_ros.sim.scatter import scatter
 from deixis_ros.sim.table import BulletTable
 from deixis_ros.sim.transmission import TICK_S, Transmission
 from deixis_ros.sim.wire import Wire
@@ -42,10 +44,14 @@ class VirtualRig:
         gui: bool = False,
         palette: Palette = STANDARD,
     ) -> None:
+        if profile.simulator.crooked:
+            profile = profile.model_copy(update={"simulator": draw_errors(profile.simulator, seed)})
         self.profile, self.lockstep = profile, lockstep
         truth = profile.simulator
         self.base_m = profile.arm.base_m + np.array([*truth.base_shift_mm, 0.0]) / 1000
-        self.table = BulletTable(profile.layout, scene, self.base_m, gui, palette)
+        self.table = BulletTable(profile.layout, scene, self.base_m, gui, palette, truth)
+        if truth.scatter:
+            scatter(self.table, seed)
         self.joints = Transmission(profile, self.table)
         self.wire = Wire(self.joints.servos, truth.servos.bad_frames, seed, self._on_goals)
         self.camera = SimCamera(truth.camera, profile.layout, seed)

@@ -69,7 +69,7 @@ def test_cubes_that_have_lain_still_for_long_fall_all_the_same(act):
 
 def test_the_worn_arm_sags_and_has_a_degree_of_backlash():
     with bench_of(load_profile("worn")) as bench:
-        driver = bench.arm.driver
+        driver = bench.driver
         driver.connect()
         goal, reached = driver.power_on(), []
         for side in (0.1, -0.1):
@@ -85,5 +85,5 @@ def test_a_profile_keeps_its_truth_from_the_rig():
     profile = load_profile(" Worn ")
     assert profile.simulator.servos.bad_frames == 0.01
     assert "simulator" not in profile.rig.model_dump()
-    with pytest.raises(InputError, match="allowed: ideal, worn or a file"):
+    with pytest.raises(InputError, match="allowed: crooked, ideal, worn or a file"):
         load_profile("rusty")
