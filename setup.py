@@ -15,7 +15,11 @@ distribution = setup(
     name="deixis_ros",
     version="0.1.0",
     packages=find_packages(include=["deixis_ros", "deixis_ros.*"]),
-    package_data={"": ["*.css"], "deixis_ros": ["py.typed"], "deixis_ros.nodes.runtime": ["*.xml"]},
+    package_data={
+        "": ["*.css", "*.html", "*.js"],
+        "deixis_ros": ["py.typed"],
+        "deixis_ros.nodes.runtime": ["*.xml"],
+    },
     entry_points={"console_scripts": ["deixis = deixis_ros.cli.main:main"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/deixis_ros"]),

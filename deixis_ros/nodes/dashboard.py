@@ -3,14 +3,39 @@
 import select
 import socket
 import sys
-from contextlib import redirect_stdout, suppress
-from io import StringIO
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
 
-from deixis_ros.messages.topics import PROGRESS, Progress
+from deixis_ros.errors import DeixisError
+from deixis_ros.executive.run_control import SERVICES
+from deixis_ros.messages import standard, topics
+from deixis_ros.messages.codec import MessageT, Topic
+from deixis_ros.messages.topics import Progress
+from deixis_ros.nodes.runtime.lifetime import Ended
 from deixis_ros.nodes.runtime.link import TICK_S, Link
 from deixis_ros.runs.folder import RunFolder
+from deixis_ros.ui.dashboard.feed import Feed
 
 PORTS = range(8080, 8100)
+RECENT_STEPS = 100
+HEARD: dict[str, Topic[Any]] = {  # by the field of `Feed` that holds the newest message
+    "status": topics.STATUS,
+    "mode": topics.MODE,
+    "recording": topics.RECORDING,
+    "question": topics.QUESTION,
+    "action": topics.ACTION,
+}
+OF_THE_TABLE: dict[str, Topic[Any]] = {  # hidden from a student who plays the agent
+    "command": topics.COMMAND,
+    "result": topics.RESULT,
+    "observation": topics.SIGHTING,
+    "belief": topics.BELIEF,
+    "picture": standard.ANNOTATED,
+    "joints": standard.JOINT_STATES,
+}
 
 
 class CurveHistory:
@@ -26,8 +51,64 @@ class CurveHistory:
         self.progress = progress
 
 
-def open_door() -> socket.socket:
-    """Listen on loopback, at the first of the usual ports that is free, or else at any."""
+class Dashboard:
+    """Joins the page to the graph: the `Content` of the server, and the `Graph` of the page."""
+
+    def __init__(self, link: Link, run: RunFolder, history: CurveHistory) -> None:
+        from deixis_ros.ui.dashboard.page import Page
+
+        self._link, self._run, self._history = link, run, history
+        self._services = {name: link.caller(name) for name in SERVICES}
+        self._sender = cache(link.sender)
+        self._page = Page(run, self)
+        self.press = self._page.press
+
+    def call(self, service: str) -> None:
+        with suppress(Ended, DeixisError):  # the motor node has gone, and the run is ending
+            self._services[service]()
+
+    def send(self, topic: Topic[MessageT], message: MessageT) -> None:
+        self._sender(topic)(message)
+
+    def updates(self, is_watched: Callable[[], bool]) -> Iterator[Mapping[str, str]]:
+        parts: dict[str, str] = {}
+        with suppress(Ended):
+            while True:
+                while not is_watched():
+                    _catch_up(self._link)
+                    yield (parts := {})
+                # Other nodes draw and explain only for a subscriber, so we leave with the browser.
+                with self._link.scope():
+                    feed = self._subscribe()
+                    while is_watched():
+                        _catch_up(self._link)
+                        history = self._history
+                        yield (parts := self._page.parts(feed, history.progress, history.curve))
+        if is_watched():
+            yield from self._page.ending(parts)
+
+    def _subscribe(self) -> Feed:
+        feed, link = Feed(), self._link
+        for name, topic in (HEARD | ({} if self._run.settings.manual else OF_THE_TABLE)).items():
+            link.listen(replace(topic, depth=1), partial(setattr, feed, name))
+        link.listen(replace(topics.STEP, depth=RECENT_STEPS), feed.add_step)
+
+        def on_diagnosis(diagnosis: standard.Diagnosis) -> None:
+            is_ours = diagnosis.hardware_id == link.node.get_namespace()
+            if is_ours and diagnosis.name.endswith("arm"):
+                feed.arm = diagnosis
+
+        link.listen(standard.DIAGNOSTICS, on_diagnosis)
+        return feed
+
+
+def _catch_up(link: Link) -> None:
+    link.idle(0)
+    link.drain(0)
+
+
+def listen_on_loopback() -> socket.socket:
+    """At the first of the usual ports that is free, or else at any."""
     for port in PORTS:
         with suppress(OSError):
             return socket.create_server(("127.0.0.1", port))
@@ -35,15 +116,13 @@ def open_door() -> socket.socket:
 
 
 def main(link: Link, run: RunFolder) -> None:
-    door, history = open_door(), CurveHistory()
-    link.listen(PROGRESS, history.add)
+    listener, history = listen_on_loopback(), CurveHistory()
+    link.listen(topics.PROGRESS, history.add)
     hint = " (the run waits for you there)" * run.settings.needs("dashboard")
-    print(f"Dashboard: http://127.0.0.1:{door.getsockname()[1]}/{hint}", file=sys.stderr)
-    while not select.select([door], [], [], TICK_S)[0]:
-        link.idle(0)
-        link.drain(0)
+    print(f"Dashboard: http://127.0.0.1:{listener.getsockname()[1]}/{hint}", file=sys.stderr)
+    while not select.select([listener], [], [], TICK_S)[0]:
+        _catch_up(link)
 
-    from deixis_ros.ui.dashboard.page import serve_page
+    from deixis_ros.ui.dashboard.server import serve
 
-    with redirect_stdout(StringIO()):  # viser prints a banner
-        serve_page(link, run, door, history)
+    serve(listener, Dashboard(link, run, history))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from deixis_ros.messages.standard import Diagnosis
 from deixis_ros.messages.topics import RESET, Progress, Status, Step
 from deixis_ros.ui.dashboard.feed import Event, Feed
+from deixis_ros.ui.dashboard.pictures import ScenePainter
 from deixis_ros.ui.markup import Html, as_clock, counted, figures, joined, tag
 from deixis_ros.world.base import ENDINGS, GOING_ON, SOLVED
 from deixis_ros.world.senses import NO_YES, Senses
@@ -19,37 +20,59 @@ RULES = (
 )
 STATES = {
     "paused": "Paused. Step takes one glance or one arm move.",
+    "slow": "Slow motion.",
     "stopped": "Stopped: the arm holds still until you resume.",
 }
+PURPOSES = {"reset": "Laying out a new scene: ", "recovery": "Tidying up: "}
+
+
+def mode_of(feed: Feed) -> str:
+    """One of running, slow, paused and stopped."""
+    return "running" if feed.mode is None else "slow" if feed.mode.slow else feed.mode.state
 
 
 def alarms(feed: Feed) -> Html:
     """Whatever needs a person."""
-    is_stopped = feed.mode.count and feed.mode.newest.state == "stopped"  # which is said already
     needs = [
-        ("Help needed", feed.status.count and feed.status.newest.request),
-        ("Help needed", feed.recording.count and feed.recording.newest.problem),
-        ("The arm", feed.arm and feed.arm.level != "ok" and not is_stopped and feed.arm.message),
+        ("Help needed", feed.status.request),
+        ("Help needed", feed.recording and feed.recording.problem),
+        ("The arm", feed.arm and feed.arm.level != "ok" and feed.arm.message),
     ]
     return joined(
         tag("div.alarm", tag("b", title), text, role="alert") for title, text in needs if text
     )
 
 
-def state(feed: Feed, progress: Progress, activity: str, is_slow: bool) -> Html:
-    mode = feed.mode.newest.state if feed.mode.count else "running"
-    if is_slow:
-        return tag("div.state.paused", "Slow motion: watch the rings move.")
+def state(feed: Feed, activity: str) -> Html:
+    """The mode or the episode, and what the arm is doing now."""
+    mode, step = mode_of(feed), feed.step
     if mode in STATES:
-        return tag(f"div.state.{mode}", STATES[mode])
-    if feed.step is None:
-        return tag("div.state", "No episode has begun yet.")
-    if feed.step.ending != GOING_ON:
-        dealing = " The arm deals a new scene." * (feed.next_action == RESET)
-        ending = ENDINGS[feed.step.ending]
-        return tag("div.state", f"Episode {feed.step.episode}: {ending}.{dealing}")
-    doing = "a test of what it learned" if progress.testing else activity
-    return tag("div.state", f"Episode {feed.step.episode}: {doing}.")
+        said = STATES[mode]
+    elif step is None:
+        said = "No episode has begun yet."
+    else:
+        said = f"Episode {step.episode}: {ENDINGS[step.ending] if step.ending else activity}."
+    return tag(f"div.state.{mode}", said, " ", tag("b", "" if mode == "stopped" else motion(feed)))
+
+
+def motion(feed: Feed) -> str:
+    """Such as `Laying out a new scene: picking up the red cube from slot 2.`"""
+    command, scene = feed.motion, feed.observation and feed.observation.scene
+    if command is None or command.verb not in ("pick", "put"):
+        is_reset_due = feed.next_action == RESET
+        return "Next, the arm lays out a new scene." if is_reset_due else ""
+    colour = None
+    if scene and command.verb == "put":
+        colour = scene.held
+    elif scene and scene.heights == command.heights and command.purpose != "recovery":
+        colour = next(reversed(scene.stacks[command.slot]), None)
+    cube = f"the {colour} cube" if colour else "a cube"
+    if command.verb == "put":
+        deed = f"putting {cube} on slot {command.slot}."
+    else:
+        deed = f"picking up {cube}{f' from slot {command.slot}' * bool(colour)}."
+    purpose = PURPOSES.get(command.purpose, "")
+    return purpose + deed if purpose else f"The arm is {deed}"
 
 
 def totals(progress: Progress, status: Status) -> Html:
@@ -63,18 +86,22 @@ def totals(progress: Progress, status: Status) -> Html:
     )
 
 
-def percept(senses: Senses, values: Sequence[int]) -> Html:
+def percept(senses: Senses, values: Sequence[int], painter: ScenePainter) -> Html:
     """A chip for each feature. Those that do not hold are faint, and say so."""
     chips = []
     for (name, names), value in zip(senses.features, values, strict=True):
         said = dict(enumerate(names)).get(value, "new")
-        look = "faint" if names == NO_YES and not value else said
+        chip = "span.chip.faint" if names == NO_YES and not value else "span.chip"
+        is_colour = name.endswith("colour") and said not in ("table", "new")
+        swatch = painter.swatch(said) if is_colour else ""
         if name != "awake":
-            chips.append(tag(f"span.chip.{look}", f"{name.replace('_', ' ')}: ", tag("b", said)))
+            chips.append(tag(chip, f"{name.replace('_', ' ')}: ", swatch, tag("b", said)))
     return tag("div.percept", *chips)
 
 
-def experience(senses: Senses, step: Step | None, next_action: int | None) -> Html:
+def experience(
+    senses: Senses, step: Step | None, next_action: int | None, painter: ScenePainter
+) -> Html:
     """The last action, what came of it, and what the agent has chosen now."""
     if step is None:
         return tag("p.note", "No percept yet.")
@@ -83,7 +110,7 @@ def experience(senses: Senses, step: Step | None, next_action: int | None) -> Ht
         action = senses.actions[step.action]
         kind = "an arm move" if step.arm_moved else "refused" if action.uses_arm else "a glance"
         rows = {"Action": joined([tag("b", action.name), f" ({kind})"]), "Reward": _reward(step)}
-    rows["Percept"] = percept(senses, step.percept)
+    rows["Percept"] = percept(senses, step.percept, painter)
     if next_action is not None and next_action in range(len(senses.actions)):
         rows["Next"] = tag("b", senses.action_names[next_action])
     cells = (tag("tr", tag("th", name), tag("td", value)) for name, value in rows.items())
@@ -108,7 +135,7 @@ def _reward(step: Step) -> Html:
 
 def health(arm: Diagnosis | None) -> Html:
     if arm is None:
-        return tag("p.note", "No word from the servos yet.")
+        return tag("p.note", "The servos have not been read yet.")
     heats = [
         tag("span.chip.faint", name.removesuffix(" temperature").replace("_", " "), f" {value}")
         for name, value in arm.values.items()

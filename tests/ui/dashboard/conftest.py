@@ -5,12 +5,7 @@ import pytest
 
 from tests.nodes.harness import PATIENCE_S
 
-# Without a graphics card, 60 frames a second of the 3D view would take a whole core.
-FEW_FRAMES = """
-window.requestAnimationFrame = draw => setTimeout(() => draw(performance.now()), 250);
-window.cancelAnimationFrame = clearTimeout;
-"""
-QUIET = ["--disable-background-networking", "--enable-unsafe-swiftshader"]
+QUIET = ["--disable-background-networking", "--disable-gpu"]
 
 
 @pytest.fixture(scope="module")
@@ -23,9 +18,8 @@ def browser():
 
 @pytest.fixture
 def context(browser):
-    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+    with browser.new_context(viewport={"width": 1024, "height": 768}) as context:
         context.set_default_timeout(PATIENCE_S * 1000)
-        context.add_init_script(FEW_FRAMES)
         yield context
 
 
@@ -35,8 +29,9 @@ class Visit:
     def __init__(self, context, command):
         found = command.until(lambda: re.search(r"Dashboard: (\S+)", command.err), "an address")
         self.url, self.page, self.fetched = found[1], context.new_page(), []
-        self.command = command
+        self.command, self.errors = command, []
         self.page.on("request", lambda request: self.fetched.append(request.url))
+        self.page.on("pageerror", lambda error: self.errors.append(error))
         self.page.goto(self.url)
 
     def button(self, name):
@@ -48,10 +43,23 @@ class Visit:
     def see(self, text):
         self.command.until(self.page.get_by_text(text).count, text)
 
+    def stop_is_in_view(self):
+        self.page.evaluate("scrollTo(0, 5000)")
+        return self.button("Stop").evaluate(
+            """stop => {
+                const box = stop.getBoundingClientRect(), page = document.documentElement;
+                const corners = [[box.left + 5, box.top + 5], [box.right - 5, box.bottom - 5]];
+                return page.scrollWidth <= innerWidth
+                    && corners.every(corner => document.elementFromPoint(...corner) === stop);
+            }"""
+        )
+
     def text_of(self, selector):
         return self.page.locator(selector).inner_text()
 
 
 @pytest.fixture
 def visit(context):
-    return lambda command: Visit(context, command)
+    visits = []
+    yield lambda command: visits.append(Visit(context, command)) or visits[-1]
+    assert not [error for tab in visits for error in tab.errors]

@@ -1,33 +1,29 @@
 """Chromium on the dashboard of real runs."""
 
-import itertools
 import os
 import re
 import signal
 import socket
 from contextlib import ExitStack, suppress
 
-from deixis_ros.bags.reader import Bag
-from deixis_ros.bags.sessions import decoded, read_sessions
+from deixis_ros.bags.sessions import read_sessions
 from deixis_ros.learners.policy import load_policy
 from deixis_ros.messages.codec import parse_scene
-from deixis_ros.messages.topics import MODE, OUTCOME, RESET, STEP, Mode, Step
+from deixis_ros.messages.standard import DIAGNOSTICS
+from deixis_ros.messages.topics import MODE, OUTCOME, RESET, STEP
 from deixis_ros.training.choices import Choices
-from deixis_ros.training.offline.training import learn, plan_lesson
-from deixis_ros.ui.report.page import report_page
-from deixis_ros.ui.report.runs import read_runs
+from deixis_ros.training.offline.training import learn, plan_offline
 from deixis_ros.world.base import SOLVED
 from tests.nodes.harness import deixis, needs_ros, recorded, same_knowledge
 
 pytestmark = needs_ros
 
 MARKUP = "<img src=x onerror=alert(1)><i>mine</i>"
-
-
-def steps_while_paused(folder):
-    values = (value for _, value in decoded(Bag(folder, lambda _: None), [MODE, STEP]))
-    since = itertools.dropwhile(lambda v: not (isinstance(v, Mode) and v.state == "paused"), values)
-    return sum(isinstance(value, Step) for value in since)
+NOTE_ALARMS = """() => {
+    const part = document.getElementById("alarms");
+    window.alarms_seen = "";
+    new MutationObserver(() => alarms_seen += part.textContent).observe(part, {childList: true});
+}"""
 
 
 def test_a_run_is_watched_and_steered_and_outlives_its_dashboard(tmp_path, visit):
@@ -44,9 +40,10 @@ def test_a_run_is_watched_and_steered_and_outlives_its_dashboard(tmp_path, visit
         assert re.fullmatch(r"http://127\.0\.0\.1:(?!8080)\d+/", tab.url)
         tab.see("I am rewarded when")
         tab.see("gripper 3")
-        assert MARKUP in tab.text_of(".heading")
+        assert MARKUP in tab.text_of("h1")
+        assert re.search("The goal: .*green cube", tab.text_of("h1"))
         assert "focus colour" in tab.text_of(".percept")
-        picture = tab.page.locator("img[src^=blob]").first
+        picture = tab.page.locator("#camera img").first
         tab.page.wait_for_function(
             """img => {
                 const pen = new OffscreenCanvas(1, 1).getContext("2d");
@@ -58,35 +55,47 @@ def test_a_run_is_watched_and_steered_and_outlives_its_dashboard(tmp_path, visit
         )
         assert tab.button("Step").is_disabled()
 
+        assert tab.page.locator("canvas").evaluate(  # the 3D view shows the red cube
+            """canvas => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height)
+                .data.some((red, n, data) => n % 4 == 0 && red > 2 * data[n + 1] + 30)"""
+        )
+        for width, height in ((360, 640), (1024, 768)):
+            tab.page.set_viewport_size({"width": width, "height": height})
+            assert tab.stop_is_in_view()
+        tab.see(re.compile(r"picking up the (red|green) cube from slot \d"))
+        tab.see("Laying out a new scene: putting")
+
         tab.click("Pause")
-        for _ in range(3):
-            tab.click("Step")
+        tab.button("Step").dblclick()
+        tab.click("Step")
         command.until(lambda: recorded(run, MODE)[-1].single_steps == 3, "three steps granted")
-        command.until(lambda: steps_while_paused(run) >= 3, "three steps taken")
         tab.see("Paused")
-        assert steps_while_paused(run) <= 4  # one may have been under way
+        tab.page.evaluate(NOTE_ALARMS)
         tab.click("Stop")
         tab.see("the arm holds still")
-        command.until(lambda: recorded(run, MODE)[-1].state == "stopped", "the stop")
+        beats = len(recorded(run, DIAGNOSTICS))
+        command.until(lambda: len(recorded(run, DIAGNOSTICS)) > beats + 2, "the arm's health")
         tab.click("Resume")
         tab.click("Slow")
-        command.until(lambda: recorded(run, MODE)[-1].single_steps >= 5, "slow motion")
-        assert all(url.startswith((tab.url, "blob:", "data:")) for url in tab.fetched)
+        tab.see("Slow motion")
+        assert tab.page.evaluate("alarms_seen") == ""
+        tab.page.reload()
+        tab.see("Slow motion")
+        assert all(url.startswith((tab.url, "data:")) for url in tab.fetched)
 
-        tab.page.close()
-        command.until(lambda: recorded(run, MODE)[-1].state == "running", "full speed")
         os.kill(command.nodes()["dashboard"], signal.SIGKILL)
+        tab.page.get_by_text("No connection").wait_for()
         moves = len(recorded(run, OUTCOME))
         command.until(lambda: len(recorded(run, OUTCOME)) > moves + 1, "more moves")
         command.signal_all(signal.SIGINT)
         command.finish()
 
-    lesson = plan_lesson(read_sessions([run], print), Choices())
-    learn(lesson, print, lambda _: None)
-    assert same_knowledge(lesson.policy.learner, load_policy(run).learner)  # explaining is harmless
+    plan = plan_offline(read_sessions([run], print), Choices())
+    learn(plan, print, lambda _: None)
+    assert same_knowledge(plan.policy.learner, load_policy(run).learner)  # explaining is harmless
 
 
-def test_a_request_for_help_stands_out(tmp_path, visit):
+def test_a_request_for_help_and_a_failure_stand_out(tmp_path, visit):
     from deixis_ros.rig import save_rig
     from deixis_ros.sim.profile import load_profile
     from deixis_ros.sim.stream import serving
@@ -100,9 +109,12 @@ def test_a_request_for_help_stands_out(tmp_path, visit):
             tab.see("1 green")
             alarm = tab.page.locator(".alarm", has_text="1 green")
             assert alarm.bounding_box()["y"] < 200
-            command.signal_all(signal.SIGINT)
-            command.finish()
-    assert "1 green" in report_page(*read_runs([tmp_path / "run"]), None)
+            assert tab.stop_is_in_view()
+            os.kill(command.nodes()["motor"], signal.SIGKILL)
+            command.finish(1)
+    assert "the motor node was killed" in tab.text_of(".ending.failed")
+    assert f"Report: {tmp_path / 'run' / 'report.html'}" in tab.text_of(".ending")
+    assert "1 green" in (tmp_path / "run" / "report.html").read_text()
 
 
 def test_a_student_plays_the_agent_from_percepts_alone(tmp_path, visit):
@@ -110,12 +122,14 @@ def test_a_student_plays_the_agent_from_percepts_alone(tmp_path, visit):
     with deixis(tmp_path, "sim --manual --task task.yaml --speed max --out run --json") as command:
         tab = visit(command)
         tab.click("Begin an episode")
-        for action in ("focus-on-red", "put-down", "focus-on-green"):
-            tab.click(action)
+        for action in ("put-down", "focus-on-red", "focus-on-green"):
+            tab.button(action).dblclick(delay=150)  # counts once
             tab.page.locator(".experience b", has_text=action).wait_for()
+            if action == "put-down":  # is refused, so the first percept comes again
+                tab.see("this percept 2 times")
         assert "focus colour: green" in tab.text_of(".percept")
-        assert not tab.page.locator("img[src^=blob], .belief").count()
-        assert "[green]" not in tab.text_of("body")
+        assert not tab.page.locator("img, .belief, canvas:visible").count()
+        assert "green cube" not in tab.text_of("body")
         tab.click("pick-up")
         tab.see("+5, solved")
         assert tab.button("pick-up").is_disabled()
@@ -123,7 +137,7 @@ def test_a_student_plays_the_agent_from_percepts_alone(tmp_path, visit):
         result = command.result()
 
     assert (result["solved"], result["steps"], result["arm_moves"]) == (1, 4, 1)
-    assert [step.action for step in recorded(tmp_path / "run", STEP)] == [RESET, 4, 9, 5, 8]
+    assert [step.action for step in recorded(tmp_path / "run", STEP)] == [RESET, 9, 4, 5, 8]
 
 
 def test_a_person_teaches_what_no_file_describes(tmp_path, visit):
@@ -135,13 +149,14 @@ def test_a_person_teaches_what_no_file_describes(tmp_path, visit):
     with deixis(tmp_path, line) as command:
         tab = visit(command)
         while answers.count(True) < 3:
-            scene = parse_scene(tab.text_of(".question small"))
+            scene = parse_scene(tab.page.locator("#prompt .scene").get_attribute("aria-label"))
             answers.append(scene.held == "red")
             button = tab.button("Yes: reward" if answers[-1] else "Not yet").element_handle()
             button.evaluate("button => { button.click(); button.click(); }")  # counts once
             if answers.count(True) < 3:
                 button.wait_for_element_state("hidden")
         assert command.result()["solved"] == 3
+    assert "solved 3 of 3" in tab.text_of(".ending.good")
 
     moves = [step for step in recorded(run, STEP) if step.arm_moved]
     seen = [outcome.after for outcome in recorded(run, OUTCOME) if not outcome.resetting]
@@ -157,11 +172,11 @@ def test_a_person_teaches_what_no_file_describes(tmp_path, visit):
     }
     for rule, ways in lessons.items():
         for choices in ways:
-            lesson = plan_lesson(read_sessions([run], print), choices)
-            learn(lesson, print, lambda _: None)
-            gist = lesson.policy.learner.explain(lesson.policy.senses).splitlines()[0]
+            plan = plan_offline(read_sessions([run], print), choices)
+            learn(plan, print, lambda _: None)
+            gist = plan.policy.learner.explain(plan.policy.senses).splitlines()[0]
             assert rule in gist
-    page = report_page(*read_runs([run]), None)
+    page = (run / "report.html").read_text()
     assert "as the camera saw it" in page
     assert "Reward +5, solved" in page
     assert "data:image/jpeg" in page
