@@ -2,7 +2,11 @@
 
 import http.client
 import re
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import takewhile
 
 import numpy as np
 
@@ -45,6 +49,13 @@ class Camera:
                     cause = getattr(error, "strerror", None) or error
                     raise CameraError(f"no picture from camera {self.name}: {cause}") from None
                 time.sleep(RETRY_S)
+
+    def stream(self, done: threading.Event) -> Iterator[np.ndarray]:
+        """Every picture until `done` is set. An outage only leaves a gap."""
+        while not done.is_set():
+            with suppress(OSError, http.client.HTTPException):
+                yield from takewhile(lambda _: not done.is_set(), self._feed.stream(DEADLINE_S))
+            done.wait(RETRY_S)
 
     def close(self) -> None:
         if isinstance(self._feed, Capture):

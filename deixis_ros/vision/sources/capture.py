@@ -4,10 +4,12 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future
 from concurrent.futures import TimeoutError as FutureTimeoutError
+from contextlib import suppress
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, Queue, SimpleQueue
 
 import cv2
 import numpy as np
@@ -33,6 +35,7 @@ class Capture:
         on_linux = source.isdigit() and sys.platform == "linux"
         self._source, self._size = f"/dev/video{int(source)}" if on_linux else source, size
         self._requests: SimpleQueue[Future[np.ndarray]] = SimpleQueue()
+        self._streamed: Queue[np.ndarray] | None = None
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -44,6 +47,16 @@ class Capture:
             return request.result(end - time.monotonic())
         except FutureTimeoutError:
             raise OSError(self._trouble() or "it is busy, or sends nothing") from None
+
+    def stream(self, timeout_s: float) -> Iterator[np.ndarray]:
+        """Each picture as it comes, until none does for `timeout_s`."""
+        self._streamed = pictures = Queue(1)
+        try:
+            with suppress(Empty):
+                while True:
+                    yield pictures.get(timeout=timeout_s)
+        finally:
+            self._streamed = None
 
     def close(self) -> None:
         self._closed.set()
@@ -78,6 +91,9 @@ class Capture:
         count = 0
         while not self._closed.is_set() and capture.grab():
             count += 1
+            streamed = self._streamed
+            if streamed and streamed.empty() and (image := capture.retrieve()[1]) is not None:
+                streamed.put(image)
             while waiting and waiting[0][0] <= count:
                 if (image := capture.retrieve()[1]) is None:
                     break

@@ -5,7 +5,7 @@ import http.client
 import re
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from urllib.parse import unquote, urlsplit
 
 import numpy as np
@@ -36,6 +36,12 @@ def split_parts(chunks: Iterable[bytes]) -> Iterator[bytes]:
             raise OSError(f"no picture within {MAX_FRAME_BYTES:,} bytes")
 
 
+def _decoded(data: bytes) -> np.ndarray:
+    if (image := decode(data)) is None:
+        raise OSError("it sent no picture; give the address of the stream, not of its page")
+    return image
+
+
 class HttpFeed:
     """An MJPEG stream or a snapshot URL. A connection for each picture leaves nothing queued."""
 
@@ -49,18 +55,29 @@ class HttpFeed:
             raise InputError(f"camera source {name!r}; expected http://HOST:PORT/PATH, in ASCII")
 
     def frame(self, end: float) -> np.ndarray:
+        with self._reply(max(end - time.monotonic(), 0.01)) as reply:
+            return _decoded(self._picture(reply, end))
+
+    def stream(self, timeout_s: float) -> Iterator[np.ndarray]:
+        """Each picture as it comes, on one connection. A snapshot URL is asked again and again."""
+        with self._reply(timeout_s) as reply:
+            if reply.headers.get_content_maintype() == "multipart":
+                yield from map(_decoded, split_parts(iter(lambda: reply.read1(1 << 18), b"")))
+                return
+        while True:
+            yield self.frame(time.monotonic() + timeout_s)
+
+    @contextmanager
+    def _reply(self, timeout_s: float) -> Iterator[http.client.HTTPResponse]:
         url, headers = self._url, {}
         if url.username:
             login = unquote(f"{url.username}:{url.password or ''}").encode()
             headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
         kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
-        with closing(kind(*self._address, timeout=max(end - time.monotonic(), 0.01))) as connection:
+        with closing(kind(*self._address, timeout=timeout_s)) as connection:
             connection.request("GET", url._replace(scheme="", netloc="").geturl(), headers=headers)
             with connection.getresponse() as reply:
-                data = self._picture(reply, end)
-        if (image := decode(data)) is None:
-            raise OSError("it sent no picture; give the address of the stream, not of its page")
-        return image
+                yield reply
 
     def _picture(self, reply: http.client.HTTPResponse, end: float) -> bytes:
         def chunks() -> Iterator[bytes]:
