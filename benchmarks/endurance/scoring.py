@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from benchmarks.learning import targets
+from benchmarks.learning import trials
 from deixis_ros.bags.reader import Bag
 from deixis_ros.bags.sessions import decoded
 from deixis_ros.errors import DeixisError, refuse
@@ -39,14 +39,14 @@ def measure_endurance(
     troubles = sum("trouble" in note for note in notes)
     moves = result["arm_moves"] + result["reset_moves"]
     counts = ("arm_moves", "reset_moves", "mending_moves", "failed_moves", "help_requests")
-    test = targets.examined(load_policy(folder), targets.with_more_cubes(load_task(TASK)), seed)
+    test = trials.examined(load_policy(folder), trials.with_more_cubes(load_task(TASK)), seed)
     return {
         **{name: result[name] for name in counts},
         "first_try": 1 - result["failed_moves"] / moves,
         "troubles": troubles,
         "mended_alone": 1 - result["help_requests"] / troubles if troubles else None,
         **compare_with_truth(folder / "bag", notes),
-        "learned": targets.passes(test),
+        "learned": trials.passes(test),
         "pick_and_put_s": 2
         * (result["robot_seconds"] - result["reset_seconds"])
         / result["arm_moves"],

@@ -1,153 +1,214 @@
-"""How few arm moves a task takes to learn: each learner against the same budgets and tests."""
+"""The rows of the learning benchmark: what each asks, and how one run of it is measured."""
 
+import functools
+import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from statistics import mean
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from benchmarks.learning.noise import NoisyWorld
+import numpy as np
+
+from benchmarks.learning.trials import (
+    PASSING_SCORE,
+    Trial,
+    has_learned,
+    imagined_score,
+    on_the_whole_rig,
+    taught,
+    with_more_cubes,
+)
 from deixis_ros.errors import DeixisError
-from deixis_ros.learners.loop import Budget
 from deixis_ros.learners.policy import Policy, new_policy
-from deixis_ros.learners.registry import entry_for
-from deixis_ros.training.choices import Choices, explorer_and_pupil
-from deixis_ros.training.evaluation import TEST_SEEDS_FROM, Evaluation, evaluate, score
-from deixis_ros.training.imagining import teach_in_imagination
-from deixis_ros.training.loop import train
 from deixis_ros.training.parallel import in_parallel
-from deixis_ros.world.base import World
-from deixis_ros.world.senses import senses_for
-from deixis_ros.world.symbolic import symbolic_world
+from deixis_ros.world.goal_sampling import random_task
+from deixis_ros.world.predicates import Domain
 from deixis_ros.world.task import Task
 from deixis_ros.world.tasks import load_task
 
-FAILING, MISREADING = 0.05, 0.01
-SOLVED_SHARE, MOVES_OVER_OPTIMUM, PASSING_SCORE = 0.95, 1.1, 0.9
-IMAGINING_MOVES = 25
-PASSING_SEEDS = 0.9
-OTHERS = ("q", "sarsa", "dyna", "lion")
+FOUR_CUBES = Domain(("blue", "blue", "green", "red"), slots=4, height=4)
+SIX_COLOURS = Domain(("blue", "green", "orange", "purple", "red", "yellow"), slots=6, height=6)
+DRAWN = {
+    "one condition": (FOUR_CUBES, 1),
+    "two conditions": (FOUR_CUBES, 2),
+    "three conditions": (FOUR_CUBES, 3),
+    "six colours": (SIX_COLOURS, 1),
+}
+BUILT_IN = ("lift-green", "red-on-blue", "flatten", "tower", "sort")
+TOWERS = [{"stack": ["red", "green", "blue"]}, {"stack": ["blue", "green", "red"]}]
+FIVE = ["red", "green", "blue", "yellow", "orange"]
+RARE = (
+    Task.model_validate({"cubes": dict.fromkeys(FIVE[:3], 2), "goal": {"all": TOWERS}}),
+    Task.model_validate({"height": 5, "cubes": dict.fromkeys(FIVE, 1), "goal": {"stack": FIVE}}),
+)
+Figures = dict[str, float]
+
+
+def task_of(goals: str, seed: int) -> Task:
+    if goals in DRAWN:
+        return random_task(np.random.default_rng(seed), *DRAWN[goals])
+    if goals == "built-in":
+        return load_task(BUILT_IN[seed % len(BUILT_IN)])
+    return RARE[seed % len(RARE)] if goals == "rare" else load_task(goals)
+
+
+def within(goals: str, moves: int, mishaps: bool, seed: int) -> Figures:
+    task = task_of(goals, seed)
+    policy = Trial(task, seed, mishaps=mishaps).train(moves)
+    return {"learned": has_learned(policy, task, seed)}
+
+
+def until_sure(goals: str, seed: int) -> Figures:
+    trial = Trial(task := task_of(goals, seed), seed)
+    policy: Any = trial.train_until_done()
+    learned = has_learned(policy, task, seed)
+    figures = {"moves": trial.moves, "wrong": policy.learner.sure and not learned}
+    if goals == "built-in":
+        larger = [with_more_cubes(task), on_the_whole_rig(task)]
+        figures["carried over"] = all(has_learned(policy, e, seed, 20) for e in larger if e)
+    return figures
+
+
+def after_a_change(before: str, goals: str, seed: int) -> Figures:
+    old = Trial(task_of(before, seed + 10**6), seed).train_until_done()
+    task, checkpoints = task_of(goals, seed), range(2, 81, 2)
+    changed = Trial(task, seed, _reloaded(old)).moves_to_learn(checkpoints)
+    fresh = Trial(task, seed).moves_to_learn(checkpoints)
+    return {"more moves": min(changed, checkpoints.stop) - min(fresh, checkpoints.stop)}
+
+
+def _reloaded(policy: Policy) -> Policy:
+    loaded = new_policy(policy.name, policy.senses, seed=0)
+    loaded.learner.recall(policy.learner.knowledge())
+    return loaded
+
+
+def thinking(colours: int, cubes: int, size: int, seed: int) -> Figures:
+    """The longest choice of 30 moves, scanning included."""
+    domain = Domain(tuple(sorted((SIX_COLOURS.cubes[:colours] * cubes)[:cubes])), size, size)
+    trial, times = Trial(random_task(np.random.default_rng(seed), domain), seed), []
+    Trial(load_task("lift-green"), seed).train(20)  # loads the compiled code
+    for moves in range(1, 31):
+        began = time.process_time()
+        trial.train(moves)
+        times.append(time.process_time() - began)
+    return {"CPU s": max(times)}
+
+
+def by_teaching(goals: str, questions: int, seed: int) -> Figures:
+    policy, lesson, longest_s = taught(task := task_of(goals, seed), seed)
+    learned = lesson.questions <= questions and has_learned(policy, task, seed)
+    return {"learned": learned, "questions": lesson.questions, "CPU s": longest_s}
+
+
+def with_a_wrong_answer(seed: int) -> Figures:
+    task = task_of("one condition", seed)
+    usual = taught(task, seed)[1].questions
+    policy, lesson, _ = taught(task, seed, int(np.random.default_rng(seed).integers(usual or 1)))
+    return {"learned": has_learned(policy, task, seed), "more questions": lesson.questions - usual}
+
+
+def imagining(task: str, seed: int) -> Figures:
+    return {"learned": imagined_score(task, seed) >= PASSING_SCORE}
 
 
 class Target(NamedTuple):
-    task: Task
-    arm_moves: int
+    figure: str
+    statistic: str
+    limit: float | None = None  # the least allowed share of successes; for all else, the most
 
 
-def _joined(name: str, *goals: dict[str, Any]) -> Target:
-    cubes = {"red": 1, "green": 1, "blue": 2}
-    return Target(Task.model_validate({"name": name, "cubes": cubes, "goal": {"all": goals}}), 200)
+class Case(NamedTuple):
+    run: Callable[[int], Figures]
+    targets: Sequence[Target]
+    share_of_seeds: float = 1.0  # slow cases, and those with few goals, take fewer
 
 
-def targets() -> Iterator[Target]:
-    budgets = {"lift-green": 25, "red-on-blue": 40, "flatten": 40, "tower": 120, "sort": 120}
-    yield from (Target(load_task(name), budget) for name, budget in budgets.items())
-    yield _joined("red-on-blue, holding green", {"stack": ["blue", "red"]}, {"holding": "green"})
-    yield _joined(
-        "red-on-blue, green-on-blue", {"stack": ["blue", "red"]}, {"stack": ["blue", "green"]}
+STATISTICS: dict[str, Callable[..., Any]] = {"share": np.mean, "median": np.median, "most": np.max}
+LEARNED = Target("learned", "share", 0.9)
+TAUGHT = [LEARNED, Target("questions", "median"), Target("CPU s", "most", 0.5)]
+STOPS = [Target("moves", "median", 50), Target("wrong", "share", 0.05)]
+CHANGED = [Target("more moves", "median", 15), Target("more moves", "most")]
+
+
+def _cases() -> Iterator[tuple[str, Case]]:
+    def case(*arguments: Any, targets: Sequence[Target] = (LEARNED,), share: float = 1.0) -> Case:
+        return Case(functools.partial(*arguments), targets, share)
+
+    for goals, moves in [("one condition", 60), ("built-in", 60), ("two conditions", 130)]:
+        yield f"{goals}, {moves} moves", case(within, goals, moves, False)
+        yield (
+            f"{goals}, mishaps, {2 * moves} moves",
+            case(within, goals, 2 * moves, True, share=0.5),
+        )
+    yield "six colours, 200 moves", case(within, "six colours", 200, False, share=0.5)
+    unjudged = [Target("learned", "share")]
+    yield (
+        "three conditions, 200 moves",
+        case(within, "three conditions", 200, False, targets=unjudged, share=0.5),
     )
+    yield "one condition, no budget", case(until_sure, "one condition", targets=STOPS)
+    carried = [*STOPS, Target("carried over", "share", 0.9)]
+    yield "built-in, no budget", case(until_sure, "built-in", targets=carried, share=0.25)
+    for before, goals, share in [("one condition",) * 2 + (0.5,), ("tower", "red-on-blue", 0.25)]:
+        yield (
+            f"{before}, then {goals}",
+            case(after_a_change, before, goals, targets=CHANGED, share=share),
+        )
+    for colours, cubes, size, limit_s in [(6, 18, 6, 0.2), (4, 64, 12, 1.0)]:
+        quick = [Target("CPU s", "most", limit_s)]
+        yield (
+            f"a move, {cubes} cubes",
+            case(thinking, colours, cubes, size, targets=quick, share=0.1),
+        )
+    for goals, limit, share in [
+        ("one condition", 12, 1.0),
+        ("two conditions", 20, 1.0),
+        ("rare", 25, 0.25),
+    ]:
+        yield (
+            f"taught: {goals}, {limit} questions",
+            case(by_teaching, goals, limit, targets=TAUGHT, share=share),
+        )
+    costs = [LEARNED, Target("more questions", "median", 6), Target("more questions", "most")]
+    yield "taught: one wrong answer", case(with_a_wrong_answer, targets=costs)
+    for task in ("blocks1", "blocks2"):
+        yield f"sarsa --imagine, {task}", case(imagining, task, share=0.1)
 
 
-def with_more_cubes(task: Task) -> Task:
-    """One more of each colour, on five slots, or on as many as `flat` needs."""
-    cubes = {colour: count + 1 for colour, count in (task.cubes or {}).items()}
-    return task.model_copy(
-        update={"cubes": cubes, "slots": sum(cubes.values()) if task.goal.flat else 5}
-    )
+CASES = dict(_cases())
 
 
-def on_the_whole_rig(task: Task) -> Task | None:
-    """18 cubes on 6 x 6, where the goal allows it."""
-    whole = {"cubes": {"red": 6, "green": 6, "blue": 6}, "slots": 6, "height": 6}
-    return None if task.goal.flat else task.model_copy(update=whole)
+def run_case(job: tuple[str, int]) -> Figures:
+    name, seed = job
+    return CASES[name].run(seed)
 
 
-def trained(learner: str, task: Task, arm_moves: int, seed: int, mishaps: bool = False) -> Policy:
-    senses = senses_for(task, entry_for(learner).view)
-    policy, ideal = new_policy(learner, senses, seed), symbolic_world(task, senses, seed)
-    world: World = NoisyWorld(ideal, FAILING, MISREADING, seed) if mishaps else ideal
-    train(world, policy.learner, Budget(arm_moves=arm_moves, steps=1000 * arm_moves))
-    return policy
-
-
-def examined(policy: Policy, task: Task, seed: int, episodes: int = 100) -> Evaluation:
-    budget = Budget(episodes=episodes)
-    return evaluate(policy.learner, policy.senses, task, TEST_SEEDS_FROM + seed, budget)
-
-
-def passes(found: Evaluation) -> bool:
-    return (
-        found.solved >= SOLVED_SHARE * found.episodes
-        and found.arm_moves <= MOVES_OVER_OPTIMUM * found.optimal_moves
-    )
-
-
-def imagined_score(task_name: str, seed: int, arm_moves: int = IMAGINING_MOVES) -> float:
-    choices = Choices(task=task_name, learner="sarsa", seed=seed, imagine=True)
-    task, explorer, pupil = explorer_and_pupil(choices)
-    assert pupil is not None
-    world = symbolic_world(task, explorer.senses, seed)
-    tally = train(world, explorer.learner, Budget(arm_moves=arm_moves))
-    if not tally.solved:
-        return 0.0
-    taught = teach_in_imagination(explorer, pupil, seed)
-    return score(taught.learner, taught.senses, task, TEST_SEEDS_FROM + seed)
-
-
-class Trial(NamedTuple):
-    """One row of the table of results."""
-
-    learner: str
-    task: str
-    arm_moves: int
-    test: Literal["more cubes", "after mishaps", "18 cubes", "imagined"]
-
-
-def trials() -> Iterator[Trial]:
-    for task, budget in targets():
-        yield Trial("dyna-rules", task.name, budget, "more cubes")
-        yield Trial("dyna-rules", task.name, 2 * budget, "after mishaps")
-        if on_the_whole_rig(task):
-            yield Trial("dyna-rules", task.name, budget, "18 cubes")
-        yield from (Trial(learner, task.name, budget, "more cubes") for learner in OTHERS)
-    yield from (
-        Trial("sarsa", name, IMAGINING_MOVES, "imagined") for name in ("blocks1", "blocks2")
-    )
-
-
-def run_trial(job: tuple[Trial, int]) -> Evaluation | float:
-    trial, seed = job
-    if trial.test == "imagined":
-        return imagined_score(trial.task, seed)
-    task = next(target.task for target in targets() if target.task.name == trial.task)
-    policy = trained(trial.learner, task, trial.arm_moves, seed, trial.test == "after mishaps")
-    larger = on_the_whole_rig(task) if trial.test == "18 cubes" else None
-    return examined(policy, larger or with_more_cubes(task), seed)
-
-
-def measure_learning(seeds: range, on_progress: Callable[[float], None]) -> list[dict[str, Any]]:
-    """A row for each trial. `met` is None for the learners that are there for comparison."""
-    jobs = [(trial, seed) for trial in trials() for seed in seeds]
+def measure_learning(
+    names: Sequence[str], seeds: range, cores: int | None, on_progress: Callable[[float], None]
+) -> list[dict[str, Any]]:
+    """A row for each target of these cases. `met` is None where a figure has no target."""
+    counts = {name: max(1, round(len(seeds) * CASES[name].share_of_seeds)) for name in names}
+    jobs = [(name, seed) for name in names for seed in seeds[: counts[name]]]
     results = defaultdict(list)
-    for done, (job, result, error) in enumerate(in_parallel(run_trial, jobs), start=1):
+    for done, (job, result, error) in enumerate(in_parallel(run_case, jobs, cores), start=1):
         if error:
             raise DeixisError(f"{job}: {error}")
         results[job[0]].append(result)
         on_progress(done / len(jobs))
-    return [_row(trial, results[trial]) for trial in trials()]
+    return [_row(name, each, results[name]) for name in names for each in CASES[name].targets]
 
 
-def _row(trial: Trial, results: list[Any]) -> dict[str, Any]:
-    if trial.test == "imagined":
-        passed = sum(each >= PASSING_SCORE for each in results)
-        figures = {"score": mean(results)}
-    else:
-        passed, total = (
-            sum(map(passes, results)),
-            Evaluation._make(map(sum, zip(*results, strict=True))),
-        )
-        figures = {"solved": total.solved / total.episodes}
-        if total.solved:
-            figures["moves_over_optimum"] = total.arm_moves / total.optimal_moves
-    judged = trial.learner == "dyna-rules" or trial.test == "imagined"
-    met = passed >= PASSING_SEEDS * len(results) if judged else None
-    return {**trial._asdict(), "seeds_passed": passed, **figures, "met": met}
+def _row(name: str, target: Target, runs: list[Figures]) -> dict[str, Any]:
+    figure, statistic, limit = target
+    value = float(STATISTICS[statistic]([run[figure] for run in runs]))
+    at_least = figure in ("learned", "carried over")
+    met = None if limit is None else value >= limit if at_least else value <= limit
+    label = f"{figure} ({statistic})"
+    return {
+        "case": name,
+        "runs": len(runs),
+        "figure": label,
+        "value": value,
+        "target": limit,
+        "met": met,
+    }

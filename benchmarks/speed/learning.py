@@ -10,7 +10,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from benchmarks.learning.targets import PASSING_SCORE, imagined_score
+from benchmarks.learning.trials import PASSING_SCORE, imagined_score
 from benchmarks.speed.plain import ACTIONS, PlainWorld, plain_q_learning
 from benchmarks.speed.rows import Row, deixis, least_seconds, tasks
 from deixis_ros.files import write_yaml

@@ -15,7 +15,7 @@ from sb3_contrib import RecurrentPPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 
-from benchmarks.learning.targets import PASSING_SCORE
+from benchmarks.learning.trials import PASSING_SCORE
 from deixis_ros.training.evaluation import TEST_STEPS, as_score
 
 MAX_STEPS, STEPS_BETWEEN_TESTS, TESTS = 102_400, 5120, 20

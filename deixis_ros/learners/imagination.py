@@ -15,7 +15,7 @@ from deixis_ros.world.markers import column_of
 from deixis_ros.world.rules import NO_MOVE, begin_episode, is_covered, take_step
 from deixis_ros.world.senses import Senses
 from deixis_ros.world.start_sampling import deal
-from deixis_ros.world.state import cells_of, new_state, patience_for
+from deixis_ros.world.state import cells_of, colours_of, new_state, patience_for
 from deixis_ros.world.task import Rewards, Setup
 
 
@@ -45,8 +45,8 @@ class ImaginedWorld(NamedTuple):
 
 
 def imagined_world(model: DynaRules, senses: Senses, seed: int) -> ImaginedWorld:
-    rules = model.posterior.best_rules()
-    if not rules:
+    goal = model.goal()
+    if goal is None:
         raise DeixisError("there is nothing to imagine: no reward was found; allow more arm moves")
     setup = _imagined_setup(model)
     expected = model.effects.expected()
@@ -54,7 +54,7 @@ def imagined_world(model: DynaRules, senses: Senses, seed: int) -> ImaginedWorld
     passes[[model.senses.actions[action].verb - PICK for action in model.arm_actions]] = expected
     state = new_state(setup, senses, seed, patience_for(setup, frozen=False))
     percept = np.zeros(len(senses.features), np.int8)
-    return ImaginedWorld(state, model.posterior.condition(rules[0]), percept, passes)
+    return ImaginedWorld(state, goal.compiled(colours_of(state)), percept, passes)
 
 
 def _imagined_setup(model: DynaRules) -> Setup:

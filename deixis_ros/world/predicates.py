@@ -194,13 +194,16 @@ def _all_in_words(conditions: Iterable[Condition]) -> str:
 
 
 def cost_bits(condition: Condition, domain: Domain) -> float:
-    """log2 of the choices at each step: negated or not, the predicate, its form, each argument."""
+    """log2 of the choices at each step: negated or not, the predicate, its form, each argument.
+
+    Among a predicate's forms, each further argument costs the bit that says it follows.
+    """
     signatures = PREDICATES[condition.predicate].signatures(domain)
     arguments = condition.arguments
-    choices = 2 * len(PREDICATES) * len(signatures)
+    forms = sum(2.0 ** (len(arguments) - len(signature)) for signature in signatures)
     for signature in signatures:
         if len(signature) == len(arguments) and all(map(_allows, signature, arguments)):
-            return math.log2(choices * math.prod(map(len, signature)))
+            return math.log2(2 * len(PREDICATES) * forms * math.prod(map(len, signature)))
     return math.inf
 
 

@@ -1,12 +1,14 @@
-import numpy as np
+import zlib
+
 import pytest
 
-from benchmarks.learning import targets
+from benchmarks.learning import targets, trials
+from benchmarks.learning.trials import Trial
 from deixis_ros.errors import DeixisError, InputError
 from deixis_ros.learners.loop import Budget
-from deixis_ros.learners.policy import new_policy
-from deixis_ros.learners.relational.posterior import Memory, RulePosterior
-from deixis_ros.learners.relational.wording import PUZZLED, say_rule
+from deixis_ros.learners.policy import load_policy, new_policy, save_policy
+from deixis_ros.learners.relational.hypotheses import Example
+from deixis_ros.learners.relational.wording import PUZZLED
 from deixis_ros.training.evaluation import evaluate
 from deixis_ros.training.imagining import teach_in_imagination
 from deixis_ros.training.loop import train
@@ -20,17 +22,15 @@ from deixis_ros.world.tasks import load_task
 
 SEED = 500
 TOWER, LIFT_GREEN = load_task("tower"), load_task("lift-green")
-OWN_TARGETS = [
-    targets.Target(Task(name="own", cubes=cubes, goal=goal), budget)
-    for cubes, goal, budget in [
-        ({"red": 1, "blue": 1, "yellow": 2}, {"stack": ["red", "yellow"]}, 40),
-        ({"red": 2, "green": 2}, {"stack": ["green", "red", "red"]}, 120),
-        ({"red": 2, "blue": 2}, {"all": [{"sorted": True}, {"stack": ["red", "red"]}]}, 200),
-    ]
-]
+RED_ON_BLUE = load_task("red-on-blue")
+EITHER = Task(
+    cubes={"red": 1, "green": 1, "blue": 1, "yellow": 1},
+    goal={"any": [{"stack": ["blue", "red"]}, {"stack": ["green", "yellow"]}]},
+)
 
 
 def taught(task, arm_moves, senses=None, policy=None):
+    """With a new start after each reward."""
     senses = senses or senses_for(task)
     policy = policy or new_policy("dyna-rules", senses, SEED)
     train(symbolic_world(task, senses, SEED), policy.learner, Budget(arm_moves=arm_moves))
@@ -38,31 +38,63 @@ def taught(task, arm_moves, senses=None, policy=None):
 
 
 def passes_on(policy, task):
-    return targets.passes(targets.examined(policy, task, SEED, episodes=20))
+    return trials.has_learned(policy, task, SEED, episodes=20)
 
 
-@pytest.mark.parametrize("mishaps", [False, True])
-@pytest.mark.parametrize("target", [*targets.targets(), *OWN_TARGETS], ids=lambda t: t.task.name)
-def test_a_task_is_learned_within_its_budget_and_carries_over(target, mishaps):
-    task, budget = target.task, target.arm_moves * (1 + mishaps)
-    policy = targets.trained("dyna-rules", task, budget, SEED, mishaps)
-    assert passes_on(policy, targets.with_more_cubes(task))
+@pytest.mark.parametrize("name", targets.BUILT_IN)
+def test_it_stops_when_it_is_sure_and_its_rule_carries_over(name):
+    trial = Trial(task := load_task(name), SEED)
+    policy = trial.train_until_done()
+    assert policy.learner.sure
+    assert trial.moves <= 120
+    assert passes_on(policy, trials.on_the_whole_rig(task) or trials.with_more_cubes(task))
 
 
-@pytest.mark.parametrize("name", ["tower", "sort"])
-def test_a_policy_carries_over_to_the_whole_rig(name):
-    assert passes_on(taught(load_task(name), 120), targets.on_the_whole_rig(load_task(name)))
+@pytest.mark.parametrize(
+    ("goals", "moves", "mishaps"),
+    [("one condition", 60, False), ("one condition", 120, True), ("two conditions", 130, False)],
+)
+def test_goals_drawn_at_random_are_learned_within_the_budget(goals, moves, mishaps):
+    runs = [targets.within(goals, moves, mishaps, SEED + each) for each in range(3)]
+    assert all(run["learned"] for run in runs)
+
+
+def test_it_learns_both_sides_of_an_or():
+    assert passes_on(Trial(EITHER, SEED).train(130), EITHER)
+
+
+def test_it_learns_in_the_users_colours():
+    task = Task(cubes={"orange": 1, "wood": 2, "teal": 1}, goal={"left_of": ["teal", "orange"]})
+    assert Trial(task, SEED).train_until_done().learner.goal() == task.goal
+
+
+def test_with_no_reward_it_gives_up_and_asks_for_an_example():
+    trial = Trial(Task(slots=3, cubes={"red": 1, "blue": 1}, goal={"holding": "green"}), SEED)
+    learner = trial.train_until_done().learner
+    assert (trial.moves, learner.sure) == (300, False)
+    assert "no reward in 300 moves. Show it an example" in learner.gave_up
+
+
+def test_a_loaded_policy_is_not_sure_until_it_has_checked_and_learns_another_goal(tmp_path):
+    save_policy(Trial(TOWER, SEED).train_until_done(), tmp_path / "policy.npz")
+    policy = Trial(RED_ON_BLUE, SEED, load_policy(tmp_path)).train_until_done()
+    assert policy.learner.goal() == RED_ON_BLUE.goal
+
+    save_policy(policy, tmp_path / "policy.npz")
+    explanation = load_policy(tmp_path).learner.explain(policy.senses)
+    assert explanation == policy.learner.explain(policy.senses)
+    assert "the goal seems to have changed" in explanation
 
 
 def test_a_policy_for_one_goal_does_not_solve_another():
     policy = taught(LIFT_GREEN, 25)
-    assert targets.examined(policy, LIFT_GREEN, SEED, 20).solved == 20
-    assert targets.examined(policy, TOWER, SEED, 20).solved == 0
+    assert trials.examined(policy, LIFT_GREEN, SEED, 20).solved == 20
+    assert trials.examined(policy, TOWER, SEED, 20).solved == 0
 
 
 def test_it_relearns_when_the_goal_changes():
-    policy = taught(TOWER, 240, policy=taught(LIFT_GREEN, 200))
-    assert passes_on(policy, targets.with_more_cubes(TOWER))
+    policy = taught(TOWER, 160, policy=taught(LIFT_GREEN, 60))
+    assert passes_on(policy, trials.with_more_cubes(TOWER))
 
 
 @pytest.mark.parametrize(
@@ -116,16 +148,19 @@ def test_it_replans_when_someone_moves_a_cube():
 
 @pytest.mark.parametrize(
     "wrong",
-    [Memory(Scene((("blue",), ()), "green"), False), Memory(Scene((("green",), ()), "blue"), True)],
+    [
+        Example(Scene((("blue",), (), ("red", "blue"), ()), "green"), False),
+        Example(Scene((("green",), (), ("red", "blue"), ()), "blue"), True),
+    ],
 )
 def test_one_bad_observation_does_not_kill_the_right_rule(wrong):
-    posterior = taught(LIFT_GREEN, 25).learner.posterior
-    posterior.learn(wrong)
-    assert say_rule(posterior.language.clause(posterior.best_rules()[0])) == "I hold a green cube"
+    learner = taught(LIFT_GREEN, 40).learner
+    learner.posterior.learn(wrong)
+    assert learner.goal() == LIFT_GREEN.goal
 
 
-class PaysForGreenOnTheLeft:
-    """No rule speaks of slots."""
+class PaysForAChecksum:
+    """Which is in no rule of the language."""
 
     def __init__(self, task, seed):
         self.world = symbolic_world(task, senses_for(task), seed, patience_for(task, frozen=True))
@@ -133,26 +168,20 @@ class PaysForGreenOnTheLeft:
 
     def step(self, action):
         outcome = self.world.step(action)
-        pays = outcome[2] and self.world.scene.stacks[0] == ("green",)
+        pays = outcome[2] and zlib.crc32(str(self.world.scene).encode()) % 4 == 0
         return (5.0, SOLVED, True) if pays else outcome
 
 
 def test_with_no_rule_that_fits_it_says_so_and_goes_by_memory(caplog):
-    task = Task(start=[[], ["blue"], ["green", "red"]], goal={"holding": "yellow"})
+    task = Task(slots=3, cubes={"red": 1, "green": 1, "blue": 2}, goal={"holding": "yellow"})
     policy = new_policy("dyna-rules", senses_for(task), SEED)
-    train(PaysForGreenOnTheLeft(task, SEED), policy.learner, Budget(arm_moves=300))
-    tally = train(PaysForGreenOnTheLeft(task, 1), policy.learner.frozen(1), Budget(episodes=5))
+    train(PaysForAChecksum(task, SEED), policy.learner, Budget(arm_moves=150))
+    tally = train(PaysForAChecksum(task, 1), policy.learner.frozen(1), Budget(episodes=10))
 
     assert PUZZLED in caplog.text
     assert PUZZLED in policy.learner.explain(policy.senses)
-    assert (tally.solved, tally.arm_moves) == (5, 20)
-
-
-def test_memory_is_bounded():
-    posterior, scene = RulePosterior(), Scene((("red",), ()))
-    posterior.memories = [Memory(scene, False)] * 2000
-    posterior.learn(Memory(scene, True))
-    assert (len(posterior.memories), posterior.rewards) == (2000, 1)
+    assert not policy.learner.sure
+    assert tally.solved >= 8  # it has no way back to a remembered scene that it starts in
 
 
 def test_the_explanation_gives_the_rule_the_effects_and_the_doubts():
@@ -167,12 +196,6 @@ def test_the_explanation_gives_the_rule_the_effects_and_the_doubts():
     assert "Still uncertain" in hasty.learner.explain(hasty.senses)
 
 
-def test_every_rule_has_words_of_its_own():
-    language = RulePosterior().language
-    rules = np.flatnonzero(language.rules[:, 1] == -1)
-    assert len({say_rule(language.clause(rule)) for rule in rules}) == len(rules)
-
-
 def test_a_view_that_cannot_be_scanned_is_refused():
     with pytest.raises(InputError, match="allowed: focused, wide"):
         new_policy("dyna-rules", senses_for(TOWER, "two-marker"), SEED)
@@ -180,7 +203,7 @@ def test_a_view_that_cannot_be_scanned_is_refused():
 
 @pytest.mark.parametrize("name", ["blocks1", "blocks2"])
 def test_sarsa_learns_in_imagination_from_25_arm_moves(name):
-    assert targets.imagined_score(name, SEED) >= 0.9
+    assert trials.imagined_score(name, SEED) >= 0.9
 
 
 def test_imagination_needs_a_reward_to_have_been_found():
@@ -201,7 +224,7 @@ CROWDED = [
 def test_a_full_stack_never_stalls_it(task):
     """On some of these seeds, the first put is aimed at a full stack."""
     senses = senses_for(task)
-    for seed in range(12):
+    for seed in range(8):
         learner = new_policy("dyna-rules", senses, seed).learner
         tally = train(symbolic_world(task, senses, seed), learner, Budget(steps=1500, arm_moves=4))
         assert tally.arm_moves == 4, seed

@@ -1,137 +1,199 @@
-"""Where to move next: to the most telling scene nearby while in doubt, and else to the goal."""
+"""Choosing experiments: the moves, or the imagined scene, whose outcome would tell the most."""
 
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from deixis_ros.learners.relational.effects import Effects
-from deixis_ros.learners.relational.posterior import RulePosterior
-from deixis_ros.world.cells import to_cells, to_scene
+from deixis_ros.learners.relational.grammar import ALWAYS, OUTER, colours_of
+from deixis_ros.learners.relational.hypotheses import Example, Hypotheses, entropy_bits
+from deixis_ros.learners.relational.posterior import scenes_around
+from deixis_ros.learners.relational.scenes import distinct, varied_scenes
+from deixis_ros.world.cells import exchange, to_cells, to_scene
 from deixis_ros.world.planning.goal_planning import plan_to_meet
-from deixis_ros.world.planning.heuristic import moves_left
 from deixis_ros.world.planning.search import Frontier
+from deixis_ros.world.predicates import Formula, compile_formula
 from deixis_ros.world.scene import Scene
 
 PLANNING_EFFORT = 100_000  # scenes; about 0.2 s
-GLIMPSE_EFFORT = 5000
-DISTANT_RULES = 16
+ROUGH_EFFORT = 2500  # for the way to an experiment, which need not be the shortest
+SCENES_A_LAYER = 160
+MAX_DEPTH = 10
+MAX_PATH_BITS = 2.0  # a path is followed up to its first surprise, which tells at most this
+DISTANT_RULES = 4
+DISSENTING_RULES = 3
 NEARBY_SCENES = 1500
-SETTLED_BITS = 0.1  # a scene whose outcome would tell less than this is not worth a detour
+SURE_BITS = 0.2  # it is sure once no scene's outcome is expected to tell more
+
+QUESTION_SCENES = 600
+CLIMBING_ROUNDS, CLIMBING_PARENTS, CLIMBING_SCENES = 4, 12, 200
 
 
-class Nearby(NamedTuple):
-    """The scenes closest to the present one, which is not among them."""
+class Experiment(NamedTuple):
+    slots: list[int]  # to move at, in turn
+    rewarded: list[bool]  # the likelier outcome of each move; at any other it plans again
+    bits: float  # the expected information of the whole path
+    peak_bits: float  # of the most telling single scene that the search has met
 
-    scenes: np.ndarray
-    moves: np.ndarray  # how far away each is
-    frontier: Frontier
-
-    def way_to(self, index: int) -> list[int]:
-        moves = int(self.moves[index])
-        return self.frontier.way_to(moves, index - int(self.moves.searchsorted(moves)))
+    @property
+    def bits_a_move(self) -> float:
+        return self.bits / max(1, len(self.slots))
 
 
-def plan_for_rule(scene: Scene, condition: np.ndarray, effects: Effects) -> list[int]:
-    """The slots to move at. Empty if the rule holds already or seems out of reach.
+class Paths(NamedTuple):
+    """Sequences of scenes, each under the assumption that no outcome so far was a surprise."""
+
+    weights: np.ndarray  # [rule, path]: the probability of the rules that predict those outcomes
+    bits: np.ndarray
+    rewarded: np.ndarray  # [path, move]
+
+    def take(self, rows: np.ndarray) -> "Paths":
+        return Paths(self.weights[:, rows], self.bits[rows], self.rewarded[rows])
+
+    def extended(self, truth: np.ndarray, reward_resets: bool) -> "Paths":
+        """Each path with one more scene, given which rules hold there as [rule, path]."""
+        promising = self.weights * truth
+        total, promised = self.weights.sum(axis=0), promising.sum(axis=0)
+        bits = self.bits + total * entropy_bits(promised / np.maximum(total, 1e-30))
+        rewarded = (2 * promised > total) & (not reward_resets)
+        weights = np.where(rewarded, promising, self.weights - promising)
+        return Paths(weights, bits, np.column_stack([self.rewarded, rewarded]))
+
+
+def best_experiment(
+    scene: Scene,
+    found: Hypotheses,
+    examples: Sequence[Example],
+    effects: Effects,
+    reward_resets: bool,
+) -> Experiment:
+    """The most information a move: by a beam search nearby, and by planning for what lies far.
+
+    `reward_resets` says that a reward clears the table, so that no path leads on from one.
+    """
+    start = imagined(scene, effects.height_limit, found.vocabulary.colours)
+    best, untested = _search_nearby(start, found, effects, reward_resets)
+    chances = np.where(untested, found.probabilities, 0)
+    targets: list[Formula] = []
+    if entropy_bits(np.minimum(chances.sum(), 0.5)) / MAX_DEPTH > best.bits_a_move:
+        unmet = np.flatnonzero(untested & ~found.truth(start[np.newaxis])[:, 0])
+        targets += map(found.formula, unmet[np.argsort(-chances[unmet])[:DISTANT_RULES]])
+    telling_bits = 0.0
+    if best.peak_bits < SURE_BITS and any(each.rewarded for each in examples):
+        telling, telling_bits = most_telling_scene(found, examples, effects.height_limit)
+        targets += [_like(telling, found)] if telling_bits > SURE_BITS else []
+    peak_bits = best.peak_bits
+    for number, target in enumerate(targets, start=1):
+        packed = compile_formula(target, found.vocabulary.colours)
+        if slots := plan_to_meet(packed, start, ROUGH_EFFORT, effects.possible()).slots:
+            far = _along(start, slots, found, reward_resets)
+            best = max(best, far, key=lambda each: each.bits_a_move)
+            is_telling = number == len(targets) and telling_bits > SURE_BITS
+            peak_bits = max(peak_bits, telling_bits if is_telling else far.peak_bits)
+    return best._replace(peak_bits=peak_bits)
+
+
+def _search_nearby(
+    start: np.ndarray, found: Hypotheses, effects: Effects, reward_resets: bool
+) -> tuple[Experiment, np.ndarray]:
+    """The best path of a beam, and the rules that none of its scenes would put to the test."""
+    frontier, chosen = Frontier(start, True, effects.possible()), np.arange(1)
+    chances = found.probabilities.astype(np.float32)
+    paths, untested = _no_path(chances), np.ones(len(chances), bool)
+    best, peak_bits = Experiment([], [], 0.0, 0.0), 0.0
+    while frontier.depth < MAX_DEPTH and best.bits_a_move * (frontier.depth + 1) < MAX_PATH_BITS:
+        parents = frontier.advance(chosen)
+        if not len(parents):
+            break
+        truth = found.truth(frontier.scenes)
+        promised = chances @ truth
+        peak_bits = max(peak_bits, entropy_bits(promised).max())
+        untested &= (truth == (promised > 0.5)).all(axis=1)
+        paths = paths.take(parents).extended(truth, reward_resets)
+        chosen = np.argsort(-paths.bits, kind="stable")[: SCENES_A_LAYER // len(start)]
+        if paths.bits[row := chosen[0]] > best.bits_a_move * frontier.depth:
+            slots = frontier.way_to(frontier.depth, row)
+            best = Experiment(slots, paths.rewarded[row].tolist(), float(paths.bits[row]), 0.0)
+    return best._replace(peak_bits=float(peak_bits)), untested
+
+
+def _along(
+    start: np.ndarray, slots: list[int], found: Hypotheses, reward_resets: bool
+) -> Experiment:
+    chances = found.probabilities.astype(np.float32)
+    truth, path = found.truth(np.array(list(_scenes_along(start, slots)))), _no_path(chances)
+    for move in range(len(slots)):
+        path = path.extended(truth[:, [move]], reward_resets)
+    peak_bits = float(entropy_bits(chances @ truth).max())
+    return Experiment(slots, path.rewarded[0].tolist(), float(path.bits[0]), peak_bits)
+
+
+def _scenes_along(start: np.ndarray, slots: list[int]) -> Iterator[np.ndarray]:
+    for slot in slots:
+        start = start.copy()
+        exchange(start, slot + 1)
+        yield start
+
+
+def _no_path(chances: np.ndarray) -> Paths:
+    return Paths(chances[:, np.newaxis], np.zeros(1), np.zeros((1, 0), bool))
+
+
+def most_telling_scene(
+    found: Hypotheses, examples: Sequence[Example], height: int
+) -> tuple[np.ndarray, float]:
+    """The scene on which the rules disagree most, by hill climbing, and its entropy in bits."""
+    rng, chances = np.random.default_rng(len(examples)), found.probabilities.astype(np.float32)
+    scenes = scenes_around(examples, found.vocabulary.colours, height, QUESTION_SCENES)
+    for rounds_left in reversed(range(CLIMBING_ROUNDS + 1)):
+        bits = entropy_bits(chances @ found.truth(scenes))
+        best = np.argsort(-bits, kind="stable")[:CLIMBING_PARENTS]
+        if rounds_left:
+            varied = varied_scenes(scenes[best], CLIMBING_SCENES, rng)
+            scenes = distinct(np.concatenate([scenes[best], varied]))
+    return scenes[best[0]], float(bits[best[0]])
+
+
+def _like(cells: np.ndarray, found: Hypotheses) -> Formula:
+    """What a scene must share with this one to set the likeliest rules against each other."""
+    literals = found.vocabulary.truth(cells[np.newaxis])[:, 0]
+    holds, likeliest = found.truth(cells[np.newaxis])[:, 0], np.argsort(found.costs, kind="stable")
+    dissenting = likeliest[holds[likeliest] != holds[likeliest[0]]][:DISSENTING_RULES]
+    used = np.setdiff1d(found.rules[[likeliest[0], *dissenting], :OUTER], ALWAYS)
+    atoms = {found.vocabulary.atoms[each // 2]: literals[each & ~1] for each in used.tolist()}
+    met = [part for atom, holds_here in atoms.items() if holds_here for part in atom]
+    unmet = [atom[0] for atom, holds_here in atoms.items() if not holds_here and len(atom) == 1]
+    return ((*met, *(part.opposite() for part in unmet)),)
+
+
+def plan_for(scene: Scene, goal: Formula, effects: Effects) -> list[int]:
+    """The slots to move at. Empty if the goal holds already or seems out of reach.
 
     It builds higher than any stack that was ever seen only if it must.
     """
+    colours = colours_of(scene.cubes)
+    packed = compile_formula(goal, colours)
     for room in sorted({min(effects.tallest, effects.height_limit), effects.height_limit}):
-        plan = plan_to_meet(condition, _imagined(scene, room), PLANNING_EFFORT, effects.possible())
+        start = imagined(scene, room, colours)
+        plan = plan_to_meet(packed, start, PLANNING_EFFORT, effects.possible())
         if plan.slots is not None:
             return plan.slots
     return []
 
 
-def plan_from_memory(scene: Scene, posterior: RulePosterior, effects: Effects) -> list[int]:
-    """The way to the nearest scene that paid when it was last met, or empty."""
-    nearby = _nearby(scene, effects, None, slots_matter=True)
-    paying = posterior.paying([to_scene(cells) for cells in nearby.scenes])
-    return nearby.way_to(paying.index(True)) if any(paying) else []
+def plan_for_novelty(scene: Scene, met: Collection[Scene], effects: Effects) -> list[int]:
+    """The way to the nearest scene that has not been met, or else to the farthest nearby."""
+    colours, way, searched = colours_of(scene.cubes), [], 0
+    frontier = Frontier(imagined(scene, effects.height_limit, colours), True, effects.possible())
+    while searched < NEARBY_SCENES and len(frontier.advance(np.arange(len(frontier.scenes)))):
+        searched += len(frontier.scenes)
+        for row, cells in enumerate(frontier.scenes):
+            if to_scene(cells, colours) not in met:
+                return frontier.way_to(frontier.depth, row)
+        way = frontier.way_to(frontier.depth, 0)
+    return way
 
 
-def plan_to_learn(scene: Scene, posterior: RulePosterior, effects: Effects) -> list[int]:
-    """One move of an experiment or, if none nearby is worth making, a whole plan for a rule."""
-    best = next(iter(posterior.best_rules()), None)
-    goal = None if best is None else posterior.condition(best)
-    plan = [] if goal is None else plan_for_rule(scene, goal, effects)
-    nearby = _nearby(scene, effects, goal)
-    if not len(nearby.scenes):
-        return []
-    forecast = posterior.forecast(
-        nearby.scenes, nearby.frontier.parents()[: len(nearby.scenes)], scene.cubes
-    )
-    if plan:
-        # Of the rules that promise nothing nearby, only the best is known to be possible.
-        total_weight = (
-            forecast.total_weight + posterior.weight(forecast.silent[forecast.silent == best]).sum()
-        )
-        telling = _entropy_bits(forecast.reward_weight / (total_weight or 1.0))
-        if telling.max() < SETTLED_BITS:
-            return plan
-        worth = np.where(telling < SETTLED_BITS, 0, telling) / nearby.moves
-    else:
-        worth = forecast.weight_on_the_way / nearby.moves
-        distant = forecast.silent[: DISTANT_RULES if len(nearby.scenes) == NEARBY_SCENES else 0]
-        if journey := _plan_for_a_distant_rule(scene, posterior, effects, distant, worth.max()):
-            return journey
-    chosen = int(worth.argmax())
-    out_of_ideas = posterior.is_worn_out(to_scene(nearby.scenes[chosen]))
-    return (out_of_ideas and _plan_for_novelty(scene, posterior, effects)) or nearby.way_to(chosen)[
-        :1
-    ]
-
-
-def _plan_for_novelty(scene: Scene, posterior: RulePosterior, effects: Effects) -> list[int]:
-    """The way to the nearest scene not met since the last reward, or empty."""
-    nearby, met = _nearby(scene, effects, None, slots_matter=True), set(posterior.dry_spell())
-    new = (index for index, cells in enumerate(nearby.scenes) if to_scene(cells) not in met)
-    return next(map(nearby.way_to, new), [])
-
-
-def _plan_for_a_distant_rule(
-    scene: Scene, posterior: RulePosterior, effects: Effects, rules: np.ndarray, to_beat: float
-) -> list[int]:
-    """On a large table: a long way to a rule whose weight a move is above `to_beat`, or empty."""
-    cells = _imagined(scene, effects.height_limit)
-    for rule in rules:
-        if posterior.weight(rule) > to_beat:
-            condition = posterior.condition(rule)
-            plan = plan_to_meet(condition, cells, GLIMPSE_EFFORT, effects.possible()).slots
-            if plan and posterior.weight(rule) / len(plan) > to_beat:
-                return plan
-    return []
-
-
-def rivals_that_matter(
-    scene: Scene, posterior: RulePosterior, effects: Effects, bits: float
-) -> list[int]:
-    """The rules within so many bits of the best that an experiment could tell from it."""
-    best, *rivals = posterior.best_rules(bits)
-    scenes = _nearby(scene, effects, posterior.condition(best)).scenes
-    met = [moves_left(posterior.condition(rule), scenes)[0] == 0 for rule in (best, *rivals)]
-    return [rule for rule, where in zip(rivals, met[1:], strict=True) if np.any(where != met[0])]
-
-
-def _imagined(scene: Scene, room: int) -> np.ndarray:
-    return to_cells(scene, max(1, min(room, len(scene.cubes)), *scene.heights))
-
-
-def _nearby(
-    scene: Scene, effects: Effects, goal: np.ndarray | None, slots_matter: bool = False
-) -> Nearby:
-    """No way leads on from a scene that meets `goal`, where the episode would probably end."""
-    frontier = Frontier(_imagined(scene, effects.height_limit), slots_matter, effects.possible())
-    frontier.advance(np.arange(1))
-    layers = [frontier.scenes]
-    while len(frontier.scenes) and sum(map(len, layers)) < NEARBY_SCENES:
-        open_ended = np.ones(len(layers[-1])) if goal is None else moves_left(goal, layers[-1])[0]
-        frontier.advance(np.flatnonzero(open_ended))
-        layers.append(frontier.scenes)
-    moves = np.repeat(np.arange(len(layers)) + 1, list(map(len, layers)))
-    return Nearby(np.concatenate(layers)[:NEARBY_SCENES], moves[:NEARBY_SCENES], frontier)
-
-
-def _entropy_bits(chances: np.ndarray) -> np.ndarray:
-    yes = np.clip(chances, 1e-12, 1 - 1e-12)
-    return -yes * np.log2(yes) - (1 - yes) * np.log2(1 - yes)
+def imagined(scene: Scene, room: int, colours: Sequence[str]) -> np.ndarray:
+    return to_cells(scene, max(1, min(room, len(scene.cubes)), *scene.heights), colours)

@@ -1,179 +1,243 @@
-"""What earns reward: the scenes that were met, and how well each rule accounts for them.
+"""The posterior over what earns reward, kept up to date as examples arrive.
 
-A rule's cost is its length plus a penalty for each scene that it gets wrong, all in bits, so the
-cheapest rule is the likeliest, and one misread scene cannot kill it. A rule may also be supposed
-to have come into force just now, at a steep price: that is how a changed goal is noticed.
+The goal may change, so it is a mixture over when the present goal began: Bayesian online
+changepoint detection (Adams and MacKay 2007), tried only at a surprise and at a new session.
+It is a function of the examples and the sessions alone, and is brought up to date when asked.
 """
 
-import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from deixis_ros.compiled import compiled, compiled_with_allocation
-from deixis_ros.learners.relational.grammar import (
-    ALWAYS,
-    language,
-    rules_within_reach,
-    truth_of_claims,
+from deixis_ros.learners.relational.hypotheses import (
+    ANSWERED,
+    MOVED,
+    Example,
+    Hypotheses,
+    domain_of,
+    fit,
+    joined,
 )
+from deixis_ros.learners.relational.scenes import distinct, random_scenes, varied_scenes
 from deixis_ros.world.cells import to_cells
-from deixis_ros.world.patterns import holds, pack
+from deixis_ros.world.predicates import Domain, Formula
 from deixis_ros.world.scene import Scene
 
-FALSE_POSITIVE_BITS = 8.0
-FALSE_NEGATIVE_BITS = 11.0
-NEW_GOAL_BITS = 24.0
+NEW_SESSION_BITS = 2.0  # the odds against another goal, when a saved learner is trained again
+NEW_GOAL_BITS = 8.0  # and at a surprise within a session; they grow with each such change
+SURPRISE_BITS = 5.0
+NEGLIGIBLE_BITS = 9.0
+MAX_SEGMENTS = 3
+STALE_BITS = 2.0  # a sample is drawn again once it has lost this much weight
+STALE_SHARE = 0.5  # or this share of its rules
 
-MAX_MEMORIES = 2000
-MAX_FORECAST_RULES = 20_000
+MAX_EXAMPLES = 2000
 RECENT_REWARDS = 10
 ERRORS_TO_PUZZLE = 3
-VISITS_TO_WEAR_OUT = 2
+COMPARED_SCENES = 1500
+MAX_VARIED = 20  # rewarded scenes, from which others are imagined
+MAX_GUESSES = 5
+MAX_PHRASINGS = 12
 
 
-class Memory(NamedTuple):
-    scene: Scene
-    rewarded: bool
+class Segment(NamedTuple):
+    """The hypothesis that the present goal began at the example `first`."""
+
+    first: int
+    cost_before: float  # of all earlier examples, and of the change
+    changes: int  # so far in this session
+    drawn: Hypotheses  # with the costs that they had then
+    costs: np.ndarray
+
+    @property
+    def hypotheses(self) -> Hypotheses:
+        return self.drawn._replace(costs=self.costs + self.cost_before)
+
+    @property
+    def is_stale(self) -> bool:
+        lost_bits = self.hypotheses.total_cost - self.cost_before - self.drawn.total_cost
+        return lost_bits > STALE_BITS or np.mean(self.costs > self.drawn.costs) > STALE_SHARE
 
 
-class Forecast(NamedTuple):
-    reward_weight: np.ndarray  # for each scene, the weight of the rules that would reward it
-    weight_on_the_way: np.ndarray  # and of those that would reward it or a scene on the way to it
-    total_weight: float  # the weight of the rules that would reward any of them
-    silent: np.ndarray  # the other rules, likeliest first
+class Guess(NamedTuple):
+    """The shortest of the rules that agree on every scene tried, and their summed probability."""
+
+    formula: Formula
+    probability: float
+    errors: int  # among the examples of the present goal
 
 
 class RulePosterior:
-    def __init__(self) -> None:
-        self.language = language()
-        self.costs = self.language.bits.copy()  # above the least of them
-        self.memories: list[Memory] = []
-        self._has_paid = np.zeros(len(self.costs), bool)
+    def __init__(self, examples: Sequence[Example] = (), sessions: Sequence[int] = ()) -> None:
+        self.examples = list(examples)
+        self.sessions = list(sessions)  # the index of the first example of each, but the first
+        self._restart()
 
-    def learn(self, memory: Memory) -> None:
-        truth = truth_of_claims(self.language.packed, _cells(memory.scene)[np.newaxis])
-        update_posterior(
-            self.costs, self.language.rules, self.language.bits, truth[:, 0], memory.rewarded
-        )
-        if memory.rewarded:
-            self._has_paid |= truth[self.language.rules, 0].all(axis=1)
-        self.memories.append(memory)
-        if len(self.memories) > MAX_MEMORIES:  # keep the early experiments and the recent past
-            del self.memories[MAX_MEMORIES // 2]
+    def learn(self, example: Example, new_session: bool = False) -> None:
+        if new_session and self.examples:
+            self.sessions.append(len(self.examples))
+        self.examples.append(example)
+        if len(self.examples) > MAX_EXAMPLES:
+            self._forget(MAX_EXAMPLES // 2, MAX_EXAMPLES * 3 // 4)
+
+    def take_back(self) -> Example:
+        last = self.examples[-1]
+        self._forget(len(self.examples) - 1, len(self.examples))
+        return last
 
     @property
     def rewards(self) -> int:
-        return sum(memory.rewarded for memory in self.memories)
+        return sum(each.rewarded for each in self.examples)
 
-    def best_rules(self, within_bits: float = 0.0) -> list[int]:
-        """The likeliest first, of those that have held in a rewarded scene: so none, at first."""
-        rules = np.flatnonzero(self._has_paid)
-        close = rules[self.costs[rules] <= self.costs[rules].min(initial=np.inf) + within_bits]
-        return close[np.argsort(self.costs[close], kind="stable")].tolist()
+    @property
+    def present_examples(self) -> list[Example]:
+        """Those since the goal most probably began."""
+        return self.examples[self._updated()[0].first :]
 
-    def condition(self, rule: int) -> np.ndarray:
-        return pack([self.language.clause(rule)])
+    @property
+    def last_surprise(self) -> int:
+        """The index of the last example that it did not expect."""
+        self._updated()
+        return self._last_surprise
 
-    def errors(self, rule: int, memories: list[Memory]) -> int:
-        condition = self.condition(rule)
-        return sum(holds(condition, _cells(scene)) != rewarded for scene, rewarded in memories)
+    def knows_table_of(self, scene: Scene) -> bool:
+        """Whether the examples have shown as many slots, and as many cubes of each colour."""
+        return bool(self._updated()) and domain_of([scene], self._domain) == self._domain
+
+    def hypotheses(self) -> Hypotheses:
+        """There must be an example."""
+        return joined([segment.hypotheses for segment in self._updated()])
+
+    def guesses(self, height: int) -> list[Guess]:
+        """The likeliest first, of the rules that a rewarded scene has met: so none, at first."""
+        key = len(self.examples), height
+        if self._guesses[0] != key:
+            self._guesses = key, self._ranked(height) if self.rewards else []
+        return self._guesses[1]
 
     @property
     def is_puzzled(self) -> bool:
-        """Whether even the best rule keeps getting the recent rewards wrong."""
-        rewarded = [when for when, memory in enumerate(self.memories) if memory.rewarded]
+        """Whether even the likeliest rule keeps getting the recent examples wrong.
+
+        One change of goal excuses what came before it, but a goal that keeps changing does not.
+        """
+        if not self.rewards:
+            return False
+        examples = self.present_examples if self._updated()[0].changes < 2 else self.examples
+        rewarded = [when for when, each in enumerate(examples) if each.rewarded]
         if len(rewarded) < ERRORS_TO_PUZZLE:
             return False
-        recent = self.memories[rewarded[-RECENT_REWARDS:][0] :]
-        return self.errors(self.best_rules()[0], recent) >= ERRORS_TO_PUZZLE + len(recent) // 100
+        recent, found = examples[rewarded[-RECENT_REWARDS:][0] :], self._segments[0].hypotheses
+        errors = found.subset([int(found.costs.argmin())]).errors(recent).sum()
+        return bool(errors >= ERRORS_TO_PUZZLE + len(recent) // 100)
 
-    def dry_spell(self) -> list[Scene]:
-        """The scenes since the last reward."""
-        unrewarded = itertools.takewhile(lambda each: not each.rewarded, reversed(self.memories))
-        return [memory.scene for memory in unrewarded]
+    def _restart(self) -> None:
+        self._segments: list[Segment] = []
+        self._absorbed = self._last_surprise = 0
+        self._domain: Domain | None = None
+        self._guesses: tuple[object, list[Guess]] = None, []
 
-    def is_worn_out(self, scene: Scene) -> bool:
-        """Whether these stacks, in any slots, have kept paying nothing."""
-        return list(map(_in_order, self.dry_spell())).count(_in_order(scene)) >= VISITS_TO_WEAR_OUT
+    def _forget(self, first: int, stop: int) -> None:
+        del self.examples[first:stop]
+        moved = {min(when, max(first, when - stop + first)) for when in self.sessions}
+        self.sessions = sorted(when for when in moved if 0 < when < len(self.examples))
+        self._restart()
 
-    def paying(self, scenes: list[Scene]) -> list[bool]:
-        """Whether each paid when last met or, if it is new, whenever its stacks were met."""
-        latest = dict(self.memories)
-        paid, unpaid = (
-            {_in_order(scene) for scene in latest if latest[scene] == outcome}
-            for outcome in (True, False)
-        )
-        always_paid = paid - unpaid
-        return [latest.get(scene, _in_order(scene) in always_paid) for scene in scenes]
+    def _updated(self) -> list[Segment]:
+        """The likeliest segment first."""
+        while self._absorbed < len(self.examples):
+            self._absorb()
+        return self._segments
 
-    def forecast(self, scenes: np.ndarray, parents: np.ndarray, cubes: list[str]) -> Forecast:
-        """Ask the likeliest rules about scenes that are each reached from a parent, or -1."""
-        rules = rules_within_reach(tuple(cubes))
-        if len(rules) > MAX_FORECAST_RULES:
-            rules = rules[
-                np.argpartition(self.costs[rules], MAX_FORECAST_RULES)[:MAX_FORECAST_RULES]
-            ]
-        claims = self.language.rules[rules]
-        used = np.unique(claims[claims != ALWAYS] // 2)
-        renumbered = np.where(
-            claims == ALWAYS, ALWAYS, 2 * used.searchsorted(claims // 2) + claims % 2
-        )
-        weights = self.weight(rules)
-        truth = truth_of_claims(self.language.packed[used], scenes)
-        (reward_weight, on_the_way), holds_somewhere = _sum_weights(
-            renumbered, weights, truth, parents
-        )
-        silent = rules[~holds_somewhere]
-        silent = silent[np.lexsort((silent, self.costs[silent]))]
-        return Forecast(reward_weight, on_the_way, weights[holds_somewhere].sum(), silent)
+    def _absorb(self) -> None:
+        """Take in the next example, or all that a teacher gave in a row."""
+        when = stop = self._absorbed
+        while stop < len(self.examples) and self.examples[stop].source >= ANSWERED:
+            stop += 1
+        self._absorbed, taught = max(stop, when + 1), stop > when
+        scenes = [each.scene for each in self.examples[when : self._absorbed]]
+        domain = domain_of(scenes, self._domain)
+        must_draw, self._domain = taught or domain != self._domain, domain
+        if not self._segments:
+            self._segments = [self._drawn(0, 0.0, 0)]
+            return
+        segments, before = self._segments, _total_cost(self._segments)
+        segments = [self._update(each, self.examples[when], must_draw) for each in segments]
+        surprised = _total_cost(segments) - before > SURPRISE_BITS and not must_draw
+        if must_draw or _total_cost(segments) - before > 1:
+            self._last_surprise = when
+        had_reward = any(each.rewarded for each in self.examples[segments[0].first : when])
+        if when in self.sessions:
+            segments.append(self._drawn(when, before + NEW_SESSION_BITS, 0))
+        elif surprised and had_reward and self.examples[when].source == MOVED:
+            changes = segments[0].changes + 1
+            segments.append(self._drawn(when, before + NEW_GOAL_BITS * changes, changes))
+        ranked = sorted((_total_cost([each]), each.first, each) for each in segments)
+        least = ranked[0][0]
+        self._segments = [each for cost, _, each in ranked if cost < least + NEGLIGIBLE_BITS]
+        del self._segments[MAX_SEGMENTS:]
 
-    def weight(self, rules: np.ndarray | int) -> np.ndarray:
-        """The odds against the cheapest rule."""
-        return np.exp2(-self.costs[rules])
+    def _update(self, segment: Segment, example: Example, must_draw: bool) -> Segment:
+        """Bayes' rule on the sample at hand, or a new sample once too little of it is left."""
+        if not must_draw:
+            wrong = segment.drawn.errors([example])[:, 0]
+            segment = segment._replace(costs=segment.costs + example.error_bits * wrong)
+        return self._drawn(*segment[:3]) if must_draw or segment.is_stale else segment
+
+    def _drawn(self, first: int, cost_before: float, changes: int) -> Segment:
+        assert self._domain is not None
+        drawn = fit(self.examples[first : self._absorbed], self._domain)
+        return Segment(first, cost_before, changes, drawn, drawn.costs)
+
+    def _ranked(self, height: int) -> list[Guess]:
+        found, present = self.hypotheses(), self.present_examples
+        rewarded = [each for each in self.examples if each.rewarded]
+        pool = scenes_around(self.examples, found.vocabulary.colours, height, COMPARED_SCENES)
+        has_paid = ~found.errors(list(dict.fromkeys(rewarded))).all(axis=1)
+        errors = found.errors(present)
+        verdicts = np.packbits(np.hstack([found.truth(pool), errors]), axis=1)
+        alike: dict[bytes, list[int]] = {}
+        for rule in np.flatnonzero(has_paid).tolist():
+            alike.setdefault(verdicts[rule].tobytes(), []).append(rule)
+        chances = found.probabilities
+        likeliest = sorted(alike.values(), key=lambda rules: -chances[rules].sum())[:MAX_GUESSES]
+        shortest = [_shortest(found, np.array(rules)) for rules in likeliest]
+        return [
+            Guess(found.formula(rule), float(chances[rules].sum()), int(errors[rule].sum()))
+            for rule, rules in zip(shortest, likeliest, strict=True)
+        ]
 
 
-def _in_order(scene: Scene) -> Scene:
-    return Scene(tuple(sorted(scene.stacks)), scene.held)
+def scenes_around(
+    examples: Sequence[Example], colours: tuple[str, ...], height: int, count: int
+) -> np.ndarray:
+    """Cells of the latest rewarded scene's cubes: some at random, and some near such scenes."""
+    rewarded: list[Scene] = [each.scene for each in examples if each.rewarded]
+    size = rewarded[-1].cubes, len(rewarded[-1].stacks)
+    recent = list(dict.fromkeys(rewarded[::-1]))[:MAX_VARIED]
+    alike = [scene for scene in recent if (scene.cubes, len(scene.stacks)) == size]
+    room = max(min(height, len(size[0])), *(max(scene.heights) for scene in alike))
+    cells = np.array([to_cells(scene, room, colours) for scene in alike])
+    rng = np.random.default_rng(len(examples))
+    near = varied_scenes(cells, count // 2, rng)
+    return distinct(np.concatenate([cells, near, random_scenes(cells[0], count // 2, rng)]))
 
 
-def _cells(scene: Scene) -> np.ndarray:
-    return to_cells(scene, max(1, *scene.heights))
+def _total_cost(segments: Sequence[Segment]) -> float:
+    return -float(np.logaddexp2.reduce([-each.hypotheses.total_cost for each in segments]))
 
 
-@compiled
-def update_posterior(
-    costs: np.ndarray, rules: np.ndarray, bits: np.ndarray, truth: np.ndarray, rewarded: bool
-) -> None:
-    """One step of the Viterbi algorithm, over which rule is in force."""
-    penalty, least = FALSE_NEGATIVE_BITS if rewarded else FALSE_POSITIVE_BITS, np.inf
-    for rule in range(len(rules)):
-        predicted = truth[rules[rule, 0]] & truth[rules[rule, 1]] & truth[rules[rule, 2]]
-        costs[rule] = min(costs[rule], NEW_GOAL_BITS + bits[rule]) + penalty * (
-            predicted != rewarded
-        )
-        least = min(least, costs[rule])
-    for rule in range(len(rules)):
-        costs[rule] -= least
+def _shortest(found: Hypotheses, rules: np.ndarray) -> int:
+    likeliest = rules[np.argsort(found.costs[rules], kind="stable")[:MAX_PHRASINGS]]
+    return min(likeliest.tolist(), key=lambda rule: _length(found, rule))
 
 
-@compiled_with_allocation
-def _sum_weights(
-    rules: np.ndarray, weights: np.ndarray, truth: np.ndarray, parents: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """A forecast's two weights for each scene, and whether each rule holds in any scene."""
-    scenes = len(parents)
-    reward_weight, holds_somewhere = np.zeros((2, scenes)), np.zeros(len(rules), np.bool_)
-    predicted, passed = np.zeros(scenes, np.bool_), np.zeros(scenes + 1, np.bool_)
-    for rule in range(len(rules)):
-        first, second, third = truth[rules[rule, 0]], truth[rules[rule, 1]], truth[rules[rule, 2]]
-        anywhere = False
-        for scene in range(scenes):
-            predicted[scene] = first[scene] & second[scene] & third[scene]
-            anywhere |= predicted[scene]
-        holds_somewhere[rule] = anywhere
-        for scene in range(scenes if anywhere else 0):
-            passed[scene] = predicted[scene] | passed[parents[scene]]
-            reward_weight[0, scene] += weights[rule] * predicted[scene]
-            reward_weight[1, scene] += weights[rule] * passed[scene]
-    return reward_weight, holds_somewhere
+def _length(found: Hypotheses, rule: int) -> tuple[int, int, float]:
+    """To choose among rules that these cubes cannot tell apart, and other cubes might.
+
+    The fewest words come first, and then the fewest `any`: naming a cube asks for more.
+    """
+    parts = {part for clause in found.formula(rule) for part in clause}
+    words = sum(2 + part.negated + len(part.arguments) for part in parts)
+    return words, sum(part.arguments.count("any") for part in parts), found.costs[rule]

@@ -9,11 +9,12 @@ from deixis_ros.compiled import new_record
 from deixis_ros.errors import InputError
 from deixis_ros.world import actions
 from deixis_ros.world.actions import FOCUS, MARKER
-from deixis_ros.world.cells import BLOCK_NAMES, MAX_HEIGHT, MAX_SLOTS, TABLE
+from deixis_ros.world.cells import MAX_HEIGHT, MAX_SLOTS, TABLE
 from deixis_ros.world.markers import glance, mark
+from deixis_ros.world.palette import MAX_COLOURS
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import Senses
-from deixis_ros.world.state import STATE, place
+from deixis_ros.world.state import STATE, place, set_colours
 
 HAND_FULL, FOCUS_COLOUR, FOCUS_HELD = 1, 2, 3  # in the focused and the wide view alike
 MAX_GUESSES_AT_THE_HAND = 300
@@ -31,7 +32,12 @@ class SceneScanner:
         self._numbers = {name: number for number, name in enumerate(senses.action_names)}
         sides = ("above", "below", "left", "right")
         self._adjacency = [name.endswith(sides) for name in senses.feature_names]
+        # A table may hold colours that these senses have no name for. They are told apart by code.
+        unnamed = range(len(senses.colours) + 1, MAX_COLOURS + 1)
+        self.colours = (*senses.colours, *(f"colour-{code}" for code in unnamed))
+        self._names = ("table", *self.colours)
         self._mental = new_record(STATE)
+        set_colours(self._mental, self.colours)
         self._percept, self._reward = np.zeros(len(senses.features), np.int8), 0.0
         self.step_reward = self.failure_reward = np.nan
         self.scene: Scene | None = None
@@ -126,16 +132,16 @@ class SceneScanner:
         ]
         for jump in itertools.islice(itertools.cycle(jumps), MAX_GUESSES_AT_THE_HAND):
             if self._percept[FOCUS_HELD]:
-                return BLOCK_NAMES[self._percept[FOCUS_COLOUR]]
+                return self._names[self._percept[FOCUS_COLOUR]]
             if probably_held:
                 break
             yield jump
-        return probably_held or "yellow"  # the one colour that an action set may have no jump to
+        return probably_held or self.colours[len(jumps) % MAX_COLOURS]  # the first with no jump
 
     def _reading_a_stack(self) -> Generator[int, None, tuple[str, ...]]:
         colours = []
         while (yield from self._moving("up")):
-            colours.append(BLOCK_NAMES[self._percept[FOCUS_COLOUR]])
+            colours.append(self._names[self._percept[FOCUS_COLOUR]])
         for _ in colours:
             yield self._numbers["move-focus-down"]
         return tuple(colour for colour in colours if colour != "table")

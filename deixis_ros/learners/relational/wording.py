@@ -1,67 +1,42 @@
-"""Rules and effects in plain words."""
+"""What `dyna-rules` has learned, in plain words."""
 
 import numpy as np
 
 from deixis_ros.learners.relational.effects import CUBE_PASSES, Effects
-from deixis_ros.learners.relational.exploration import rivals_that_matter
-from deixis_ros.learners.relational.grammar import COLOUR_TERMS
-from deixis_ros.learners.relational.posterior import RulePosterior
+from deixis_ros.learners.relational.posterior import Guess, RulePosterior
 from deixis_ros.world.cells import MAX_HEIGHT
-from deixis_ros.world.patterns import ANY_CUBE, BARE_TABLE, NOTHING, OTHER_CUBE, Clause, Constraint
+from deixis_ros.world.predicates import in_words
 
-NOUNS = {term: f"{colour} cube" for term, colour in COLOUR_TERMS.items()}
-NOUNS |= {ANY_CUBE: "cube", OTHER_CUBE: "cube"}
-RIVAL_BITS = 6.0
 SHOWN_RIVALS = 3
+NOTABLE = 0.01  # the least probability of a rival that is worth naming
+SETTLED = 0.9
 PUZZLED = "No rule that I can think of explains the rewards, so I also go by remembered scenes."
 
 
-def say_rule(clause: Clause) -> str:
-    return " and ".join(map(_say_claim, clause))
-
-
-def _say_claim(claim: Constraint) -> str:
-    (terms, in_hand, *_), present = claim
-    if in_hand and terms == (ANY_CUBE,):
-        return "my hand is full" if present else "my hand is empty"
-    if in_hand:
-        return f"I hold {'a' if present else 'no'} {NOUNS[terms[0]]}"
-    uncovered = terms[-1] == NOTHING
-    upper, *lower = reversed(terms[:-1] if uncovered else terms)
-    if upper == BARE_TABLE:
-        return f"{'a' if present else 'no'} slot is empty"
-    subject = f"{'a' if present else 'no'} {NOUNS[upper]}"
-    bases = [
-        "the table" if term == BARE_TABLE else f"a {NOUNS[term]}{' of another colour' * unlike}"
-        for term, unlike in zip(
-            lower, (each == OTHER_CUBE for each in (upper, *lower)), strict=False
-        )
-    ]
-    if not bases:
-        return f"{subject} is uncovered"
-    return f"{subject} lies {'uncovered ' * uncovered}on {' that lies on '.join(bases)}"
-
-
-def say_belief(posterior: RulePosterior, effects: Effects) -> list[str]:
-    count = len(posterior.memories)
+def say_posterior(posterior: RulePosterior, guesses: list[Guess]) -> list[str]:
+    count = len(posterior.examples)
     seen = f"{count:,} scene{'s' * (count != 1)}, {posterior.rewards:,} of them rewarded"
-    if not posterior.rewards:
+    if not guesses:
         return [f"I do not know yet what earns reward. I remember {seen}."]
-    best = posterior.best_rules()[0]
-    rivals = rivals_that_matter(posterior.memories[0].scene, posterior, effects, RIVAL_BITS)
-    errors = posterior.errors(best, posterior.memories)
+    best, *rivals = guesses
     lead = f"{PUZZLED}\nMy best guess is that " if posterior.is_puzzled else ""
-    lines = [f"{lead}I am rewarded when {say_rule(posterior.language.clause(best))}."]
-    lines.append(
-        f"I remember {seen}; this rule fits {f'all but {errors}' if errors else 'them all'}."
-    )
-    if not rivals:
+    present = len(posterior.present_examples)
+    fits = f"all but {best.errors}" if best.errors else "them all"
+    since = f"the goal seems to have changed for the last {present:,}, and " * (present < count)
+    lines = [
+        f"{lead}I am rewarded when {in_words(best.formula)}.",
+        f"I remember {seen}; {since}this rule fits {fits}.",
+    ]
+    notable = [each for each in rivals[:SHOWN_RIVALS] if each.probability >= NOTABLE]
+    if best.probability >= SETTLED and not notable:
         return [*lines, "No other likely rule would make a difference with these cubes."]
-    lines.append("Still uncertain: it might instead be when")
-    for rival in rivals[:SHOWN_RIVALS]:
-        odds = posterior.weight(best) / posterior.weight(rival)
-        lines.append(f"  {say_rule(posterior.language.clause(rival))} (odds of 1 to {odds:.0f})")
-    return lines
+    lines.append(f"Still uncertain: I give it {best.probability:.0%}. It might instead be when")
+    named = notable or rivals[:1]
+    return lines + [f"  {in_words(each.formula)} ({_percent(each.probability)})" for each in named]
+
+
+def _percent(probability: float) -> str:
+    return f"{probability:.0%}" if probability >= NOTABLE else f"under {NOTABLE:.0%}"
 
 
 def say_effects(effects: Effects, names: list[str]) -> list[str]:

@@ -46,21 +46,15 @@ class Frontier:
     def depth(self) -> int:
         return len(self._links)
 
-    def advance(self, chosen: np.ndarray) -> None:
-        """Replace the layer with the new successors of the chosen scenes."""
+    def advance(self, chosen: np.ndarray) -> np.ndarray:
+        """Replace the layer with the chosen scenes' new successors. Returns each one's parent."""
         scenes, parents, slots = _successors(self.scenes, chosen, self._allowed)
         met = self._met
         keys = _keys(scenes, self._slots_matter).tolist()
         new = [row for row, key in enumerate(keys) if key not in met and not met.add(key)]  # type: ignore[func-returns-value]
         self.scenes = scenes[new]
         self._links.append((parents[new], slots[new]))
-
-    def parents(self) -> np.ndarray:
-        """With all layers but the start's in one row: where each scene's parent is, or -1."""
-        firsts = np.cumsum([-1, 1, *(len(parents) for parents, _ in self._links)])
-        return np.concatenate(
-            [first + link[0] for first, link in zip(firsts, self._links, strict=False)]
-        )
+        return parents[new]
 
     def way_to(self, depth: int, row: int) -> list[int]:
         """The slots that lead from the start to a scene of the layer at that depth."""
