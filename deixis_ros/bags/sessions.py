@@ -73,7 +73,12 @@ def decoded(
     bag: Bag, topics: Sequence[Topic[Any]], found: Counter[Channel] | None = None
 ) -> Iterator[tuple[str, Any]]:
     """The namespace and value of each message on some topics. `found` counts those on any."""
+    return ((namespace, value) for namespace, _, value in decoded_with_topic(bag, topics, found))
 
+
+def decoded_with_topic(
+    bag: Bag, topics: Sequence[Topic[Any]], found: Counter[Channel] | None = None
+) -> Iterator[tuple[str, Topic[Any], Any]]:
     @cache
     def match(channel: Channel) -> tuple[str, Topic[Any]] | None:
         for topic in topics:
@@ -88,7 +93,7 @@ def decoded(
         found[channel] += 1
         if matched := match(channel):
             try:
-                yield matched[0], matched[1].decode(data)
+                yield *matched, matched[1].decode(data)
             except InputError as error:
                 unreadable.append(str(error))
     if unreadable:

@@ -32,15 +32,28 @@ network_option = click.option(
     is_flag=True,
     help="Let other machines reach the nodes, and so command the arm.  [default: loopback only]",
 )
+video_option = click.option(
+    "--video",
+    is_flag=True,
+    help="Record the camera at 30 frames a second while the arm moves, and the commanded joints.",
+)
+wrist_camera_option = click.option(
+    "--wrist-camera",
+    default="",
+    metavar="SOURCE",
+    help="Record a second camera too, on the wrist or anywhere: a device or a URL. Sets --video.",
+)
 
 
 def graph_options(command: Callable[..., None]) -> Callable[..., None]:
     options = resume_option, reward_option, manual_option, outside_agent_option, network_option
-    for option in reversed(options):
+    for option in reversed((*options, video_option, wrist_camera_option)):
         command = option(command)
     return command
 
 
 def take_manner(options: dict[str, Any]) -> dict[str, Any]:
     """Take out those that are fields of `RunSettings`, which leaves the shared ones."""
-    return {name: options.pop(name) for name in ("reward", "manual", "outside_agent", "network")}
+    names = "reward", "manual", "outside_agent", "network", "video", "wrist_camera"
+    manner = {name: options.pop(name) for name in names}
+    return {**manner, "video": manner["video"] or bool(manner["wrist_camera"])}

@@ -1,5 +1,6 @@
 """The topics that have a standard type of their own, so that RViz and rqt show them as they are."""
 
+import dataclasses
 import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from deixis_ros.messages.codec import Topic, ros, stamp
 
 MAT_FRAME = "mat"
+VIDEO_FPS = 30
 LEVELS = ("ok", "warn", "error", "stale")  # of diagnostic_msgs/DiagnosticStatus
 
 Numbers = Sequence[float] | np.ndarray
@@ -22,7 +24,8 @@ class Frame(NamedTuple):
 class JointState(NamedTuple):
     names: Sequence[str]
     angles_rad: Numbers
-    speeds_rad_s: Numbers
+    speeds_rad_s: Numbers = ()
+    stamp_ns: int = 0  # by default the present
 
 
 class Diagnosis(NamedTuple):
@@ -53,23 +56,29 @@ def _header(frame: str = "", nanoseconds: int | None = None) -> Any:
     return ros("std_msgs/Header", stamp(nanoseconds), frame)
 
 
+def _stamp_ns(message: Any) -> int:
+    return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
+
+
 def _frame_to_ros(frame: Frame) -> Any:
     header, data = _header("camera", frame.id), np.frombuffer(frame.jpeg, np.uint8)
     return ros("sensor_msgs/CompressedImage", header, "jpeg", data)
 
 
 def _frame_from_ros(image: Any) -> Frame:
-    since_1970 = image.header.stamp.sec * 10**9 + image.header.stamp.nanosec
-    return Frame(since_1970, image.data.tobytes())
+    return Frame(_stamp_ns(image), image.data.tobytes())
 
 
 def _joints_to_ros(joints: JointState) -> Any:
     angles, speeds = np.array(joints.angles_rad, float), np.array(joints.speeds_rad_s, float)
-    return ros("sensor_msgs/JointState", _header(), list(joints.names), angles, speeds, np.zeros(0))
+    header = _header("", joints.stamp_ns or None)
+    return ros("sensor_msgs/JointState", header, list(joints.names), angles, speeds, np.zeros(0))
 
 
 def _joints_from_ros(state: Any) -> JointState:
-    return JointState(state.name, state.position.tolist(), state.velocity.tolist())
+    return JointState(
+        state.name, state.position.tolist(), state.velocity.tolist(), _stamp_ns(state)
+    )
 
 
 def _diagnosis_to_ros(diagnosis: Diagnosis) -> Any:
@@ -148,6 +157,8 @@ ARM = _boxes("markers/arm")
 JOINT_STATES = Topic(
     "joint_states", "sensor_msgs/msg/JointState", _joints_to_ros, _joints_from_ros, 2000
 )
+JOINT_COMMANDS = dataclasses.replace(JOINT_STATES, name="joint_commands")  # with --video
+VIDEO = {camera: _frames(f"video/{camera}/compressed", 150) for camera in ("front", "wrist")}
 DIAGNOSTICS = Topic(
     "/diagnostics",
     "diagnostic_msgs/msg/DiagnosticArray",

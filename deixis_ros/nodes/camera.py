@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import Any
 
 import cv2
@@ -11,6 +11,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from deixis_ros.nodes.runtime.frames import serve_frames
 from deixis_ros.nodes.runtime.link import Inbox, Link, ros_class
+from deixis_ros.nodes.runtime.video import Film, filming, filming_stream, filming_wrist_camera
 from deixis_ros.rig import load_rig
 from deixis_ros.runs.folder import RunFolder, image_topic
 from deixis_ros.vision.pictures import decode
@@ -33,8 +34,8 @@ OTHER_CLOCK_S = 3.0  # a stamp further than this from our clock tells nothing of
 class ImageTopic:
     """An `Image` or `CompressedImage` topic of some other node, as a camera."""
 
-    def __init__(self, link: Link, topic: str) -> None:
-        self._link, self._topic = link, topic
+    def __init__(self, link: Link, topic: str, film: Film | None = None) -> None:
+        self._link, self._topic, self._film = link, topic, film
         self._images: Inbox[Any] = Inbox()
         self._subscribed = False
 
@@ -52,6 +53,11 @@ class ImageTopic:
             raise CameraError(f"no new picture came on {self._topic}")
         return to_bgr(self._images.newest, self._topic)
 
+    def _receive(self, message: Any) -> None:
+        self._images.put(message)
+        if self._film:
+            self._film(lambda: to_bgr(message, self._topic))
+
     def _subscribe(self) -> bool:
         """With the publisher's type and reliability: best effort would lose many large frames."""
         node = self._link.node
@@ -61,7 +67,7 @@ class ImageTopic:
                 reliability = ReliabilityPolicy["RELIABLE" if reliable else "BEST_EFFORT"]
                 qos = QoSProfile(depth=1, reliability=reliability)
                 message_type = ros_class(publisher.topic_type)
-                node.create_subscription(message_type, self._topic, self._images.put, qos)
+                node.create_subscription(message_type, self._topic, self._receive, qos)
                 self._subscribed = True
         return self._subscribed
 
@@ -98,8 +104,12 @@ def main(link: Link, run: RunFolder) -> None:
         serve_frames(link, capture)
 
     settings = load_rig(run.rig).camera
-    if topic := image_topic(settings.source):
-        serve(ImageTopic(link, topic).frame)
-    else:
-        with closing(Camera(settings)) as camera:
+    with filming_wrist_camera(link, run.settings.wrist_camera), ExitStack() as stack:
+        if topic := image_topic(settings.source):
+            film = stack.enter_context(filming(link, "front")) if run.settings.video else None
+            serve(ImageTopic(link, topic, film).frame)
+        else:
+            camera = stack.enter_context(closing(Camera(settings)))
+            if run.settings.video:
+                stack.enter_context(filming_stream(link, "front", camera))
             serve(camera.frame)

@@ -20,6 +20,7 @@ RECORDED: tuple[Topic[Any], ...] = (
     *(standard.SCENE_FRAME, standard.CUBES, standard.JOINT_STATES, standard.DIAGNOSTICS),
     *(standard.DESCRIPTION, topics.QUESTION),
 )
+FILMED = standard.JOINT_COMMANDS, *standard.VIDEO.values()
 FLUSH_S = 0.4
 RESERVE_BYTES = 8_000_000  # the run pauses while there is still room for its policy and index
 
@@ -30,8 +31,9 @@ class Recorder:
         self._bag = BagWriter(run.bag)
         self._link, self._steps = link, 0
         self._arrived: list[tuple[int, bytes, Topic[Any]]] = []
-        self._names = {topic.name: link.node.resolve_topic_name(topic.name) for topic in RECORDED}
-        for topic in RECORDED:
+        recorded = (*RECORDED, *FILMED) if run.settings.video else RECORDED
+        self._names = {topic.name: link.node.resolve_topic_name(topic.name) for topic in recorded}
+        for topic in recorded:
             link.listen_raw(topic, partial(self._keep, topic))
 
     def _keep(self, topic: Topic[Any], data: bytes) -> None:

@@ -1,20 +1,47 @@
 """The sim node: PyBullet behind what hardware offers, a serial port and a camera."""
 
 import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from copy import deepcopy
+from functools import partial
+from itertools import count
 
 import numpy as np
 
+from deixis_ros.arm.controller import TICK_S
 from deixis_ros.files import read_settings
 from deixis_ros.messages.codec import parse_scene
+from deixis_ros.messages.standard import VIDEO_FPS
 from deixis_ros.messages.topics import PORT, STATUS, Port
 from deixis_ros.nodes.runtime.frames import serve_frames
 from deixis_ros.nodes.runtime.link import Link
+from deixis_ros.nodes.runtime.video import VideoPublisher, filming_wrist_camera
 from deixis_ros.runs.folder import RunFolder
 from deixis_ros.sim.profile import load_profile
 from deixis_ros.sim.truth_log import TruthLog
 from deixis_ros.sim.virtual_rig import VirtualRig
 from deixis_ros.world.symbolic import first_start
 from deixis_ros.world.task import Task
+
+
+@contextmanager
+def _filming(link: Link, rig: VirtualRig) -> Iterator[None]:
+    """Frames by robot time, so that a run at full speed gives the video of one in real time."""
+    camera, ticks = deepcopy(rig.camera), count(1)  # its noise leaves the detector's alone
+
+    def film() -> None:
+        is_due = next(ticks) * VIDEO_FPS % round(1 / TICK_S) < VIDEO_FPS
+        if is_due and rig.camera_works:
+            publisher.put(partial(camera.render, rig.solids()), wait=rig.lockstep)
+
+    with closing(VideoPublisher(link, "front")) as publisher:
+        rig.after_goals = film
+        try:
+            yield
+        finally:
+            with rig.lock:
+                rig.after_goals = lambda: None
 
 
 def main(link: Link, run: RunFolder) -> None:
@@ -27,6 +54,8 @@ def main(link: Link, run: RunFolder) -> None:
     with (
         VirtualRig(profile, scene, settings.seed, settings.lockstep, settings.gui) as rig,
         TruthLog(rig, run.folder / "truth.jsonl", settings.seed) as truth,
+        _filming(link, rig) if settings.video else nullcontext(),
+        filming_wrist_camera(link, settings.wrist_camera),
     ):
         if profile.simulator.trouble_every:  # the simulated person also answers requests for help
             link.listen(STATUS, lambda status: truth.hear(status.request, status.help_requests))

@@ -58,6 +58,8 @@ class RunSettings(Settings):
     lockstep: bool = False
     gui: bool = False
     network: bool = False
+    video: bool = False
+    wrist_camera: str = ""  # a second camera's source, for the video alone
     outside_agent: bool = False  # it acts, and the learner learns from the bag afterwards
     manual: bool = False  # the outside agent is a person at the dashboard
     reward: Literal["task", "human"] = "task"

@@ -7,6 +7,7 @@ import tempfile
 import threading
 import time
 import tty
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -58,6 +59,7 @@ class VirtualRig:
         self.in_view: list[Solid] = []  # things that only the camera meets, such as a hand
         self.on_hand: list[Solid] = []  # the same, in the frame of the hand's link
         self.camera_works = True
+        self.after_goals: Callable[[], None] = lambda: None  # called on the bus's thread
         self.lock = threading.RLock()
         self._camera_lock = threading.Lock()
         self._due_s = self._last_goals_s = time.monotonic()
@@ -108,10 +110,14 @@ class VirtualRig:
         """What the camera sees now."""
         if not self.camera_works:
             raise CameraError("no picture from the simulated camera: it is unplugged")
-        with self.lock:
-            solids = solids_of(self.table.client) + self.in_view + self._carried()
+        solids = self.solids()
         with self._camera_lock:
             return self.camera.render(solids)
+
+    def solids(self) -> list[Solid]:
+        """All that is in view now, which may be rendered later."""
+        with self.lock:
+            return solids_of(self.table.client) + self.in_view + self._carried()
 
     def wait(self, seconds: float) -> None:
         """Let simulated time pass at once."""
@@ -157,6 +163,7 @@ class VirtualRig:
             self.joints.tick()
         self._last_goals_s = time.monotonic()
         self._due_s = min(self._due_s, self._last_goals_s + TICK_S)
+        self.after_goals()
 
 
 def _process_path(terminal: int) -> Path:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from deixis_ros.cli.output import json_option, print_result, warn
+from deixis_ros.cli.output import json_option, print_result, progress_bar, warn
 
 PATH = click.Path(path_type=Path)
 
@@ -22,6 +22,7 @@ def command() -> None:
       deixis bag info runs/tower
       deixis bag repair runs/tower
       deixis bag export runs/* --out steps.csv
+      deixis bag export runs/towers --format lerobot --out towers
       deixis bag reread runs/tower --out disagreements
     """
 
@@ -76,7 +77,16 @@ def repair(path: Path, as_json: bool) -> None:
 
 @command.command()
 @click.argument("paths", metavar="PATH...", type=PATH, nargs=-1, required=True)
-@click.option("--out", type=PATH, required=True, metavar="FILE.csv", help="The table to write.")
+@click.option(
+    "--out", type=PATH, required=True, metavar="PATH", help="The table, or the dataset's folder."
+)
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["csv", "lerobot"], case_sensitive=False),
+    default="csv",
+    help="A CSV table, or a LeRobot dataset of a run with --video.  [default: csv]",
+)
 @click.option(
     "--table",
     type=click.Choice(["steps", "moves"], case_sensitive=False),
@@ -84,8 +94,25 @@ def repair(path: Path, as_json: bool) -> None:
     help="A row for each transition, or for each change of the scene.  [default: steps]",
 )
 @json_option
-def export(paths: tuple[Path, ...], out: Path, table: str, as_json: bool) -> None:
-    """Write the transitions of some runs as one CSV table."""
+def export(paths: tuple[Path, ...], out: Path, kind: str, table: str, as_json: bool) -> None:
+    """Write some runs as one CSV table, or as a LeRobot dataset."""
+    if kind == "lerobot":
+        _export_dataset(paths, out, as_json)
+    else:
+        _export_table(paths, out, table, as_json)
+
+
+def _export_dataset(paths: tuple[Path, ...], out: Path, as_json: bool) -> None:
+    from deixis_ros.bags.lerobot.export import export_dataset
+
+    with progress_bar("Encoding") as show:
+        result = export_dataset(paths, out, warn, show)
+    lines = ["{dataset}: {episodes:,} episodes, {frames:,} frames.".format(**result)]
+    lines += [f"Left out: {count:,} {reason}." for reason, count in result["left_out"].items()]
+    print_result(result, "\n".join(lines), as_json)
+
+
+def _export_table(paths: tuple[Path, ...], out: Path, table: str, as_json: bool) -> None:
     from deixis_ros.bags import export
     from deixis_ros.bags.sessions import read_sessions
 

@@ -1,0 +1,1 @@
+"""Filmed episodes as a LeRobot dataset."""
