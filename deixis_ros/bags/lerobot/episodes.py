@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from deixis_ros.arm.controller import TICK_S
 from deixis_ros.bags.reader import Bag
 from deixis_ros.bags.sessions import decoded_with_topic
+from deixis_ros.messages.codec import Topic
 from deixis_ros.messages.standard import JOINT_COMMANDS, JOINT_STATES, VIDEO, VIDEO_FPS, JointState
 from deixis_ros.messages.topics import COMMAND, RESET, RESULT, RUN, STEP, RunInfo, Step
 from deixis_ros.world.base import GOING_ON, SOLVED
@@ -56,7 +57,15 @@ def _recordings(
 ) -> Iterator[tuple[RunInfo, Step, _Recording]]:
     """Each finished episode. `stamps` collects those of each camera's frames on the way."""
     cameras = {topic.name: camera for camera, topic in VIDEO.items()}
-    topics = RUN, STEP, COMMAND, RESULT, JOINT_STATES, JOINT_COMMANDS, *VIDEO.values()
+    topics: list[Topic[Any]] = [
+        RUN,
+        STEP,
+        COMMAND,
+        RESULT,
+        JOINT_STATES,
+        JOINT_COMMANDS,
+        *VIDEO.values(),
+    ]
     run, recording = None, _Recording()
     for _, topic, value in decoded_with_topic(bag, topics):
         if topic.name in cameras:
