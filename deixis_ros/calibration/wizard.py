@@ -61,7 +61,7 @@ class SetupWizard:
         rig = self._calibrate_cubes(rig)
         save_rig(rig, self.path)
         draft_path(self.path).unlink()
-        person.tell("finish", "Put the cubes of your first task on the middle slots.")
+        person.tell("finish", "Put the cubes of your first task on slots 0 to 3.")
         return rig
 
     def _save(self, **progress: Any) -> None:

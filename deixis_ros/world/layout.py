@@ -71,9 +71,8 @@ class Layout(Settings):
         return Pose(0.220, 0.0, 0.190, 0.0)
 
     def slots_for(self, count: int) -> range:
-        """The middle slots, which a task with fewer slots than the mat is played on."""
-        first = (self.slots - count) // 2
-        return range(first, first + count)
+        """Those that a task is played on. Its slot numbers are the ones printed on the mat."""
+        return range(min(count, self.slots))
 
 
 @functools.cache

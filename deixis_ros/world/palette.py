@@ -1,7 +1,7 @@
 """The cubes' colours: their names, and the RGB that each is drawn and simulated in."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, NamedTuple
 
 from pydantic import BeforeValidator, Field
@@ -49,6 +49,11 @@ def named_rgb(name: str) -> Rgb | None:
 
     css_name = re.sub("[-_]", "", name)
     return ImageColor.getrgb(css_name)[:3] if css_name in ImageColor.colormap else None
+
+
+def is_light(rgb: Sequence[int]) -> bool:
+    """Whether black text reads better on this colour than white."""
+    return 0.3 * rgb[0] + 0.59 * rgb[1] + 0.11 * rgb[2] > 140
 
 
 class Palette(NamedTuple):

@@ -103,7 +103,7 @@ def test_a_hand_over_the_mat_keeps_the_torque_off_until_it_has_gone(bench):
 def test_help_that_never_comes_ends_the_wait_and_names_the_cause(bench):
     table = bench.table()
     table.look()
-    meddling.nudge(bench.rig, 1, -0.11, 0.0)
+    meddling.nudge(bench.rig, 0, -0.106, 0.029)
     with pytest.raises(
         DeixisError, match=r"cannot fetch the blue cube \d+ cm from slot \d: put it"
     ):
@@ -122,7 +122,7 @@ def test_a_hand_that_soon_leaves_is_waited_out_without_asking(bench):
 def test_a_barely_sure_look_among_doubtful_ones_is_not_believed(bench, monkeypatch):
     table, read = bench.table(quiet_s=5.0), SceneReader.read
     table.look()
-    misread = Scene(((), *REARRANGED.stacks, (), ()))
+    misread = Scene((*REARRANGED.stacks, (), (), ()))
     flickers = [
         lambda reading: reading.doubting(Doubt.AMBIGUOUS, "hard to see"),
         lambda reading: reading._replace(scene=misread, confidence=0.9),
@@ -144,10 +144,10 @@ def test_a_hand_that_leaves_only_for_a_moment_is_still_waited_for(bench):
 @pytest.mark.parametrize(
     "mishap",
     [
-        lambda rig: meddling.nudge(rig, 1, 0.03, 0.0),
-        lambda rig: meddling.nudge(rig, 2, 0.008, 0.0),
-        lambda rig: meddling.topple(rig, 2, 0.3),
-        lambda rig: meddling.rearrange(rig, Scene((("blue",), (), ("green", "red"), (), (), ()))),
+        lambda rig: meddling.nudge(rig, 0, 0.03, 0.0),
+        lambda rig: meddling.nudge(rig, 1, 0.008, 0.0),
+        lambda rig: meddling.topple(rig, 1, 0.3),
+        lambda rig: meddling.rearrange(rig, Scene(((), ("green", "red"), (), (), ("blue",), ()))),
     ],
     ids=["nudged off its slot", "leaning", "toppled", "on a slot that the task lacks"],
 )
@@ -156,7 +156,7 @@ def test_the_arm_puts_a_disturbed_table_back_as_it_was(bench, mishap):
     table.look()
     mishap(bench.rig)
     assert table.look() == START
-    assert bench.rig.table.scene(within_m=0.005).stacks[1:4] == START.stacks
+    assert bench.rig.table.scene(within_m=0.005).stacks[:3] == START.stacks
     assert table.status.mending_moves > 0
     assert table.status.help_requests == 0
 
@@ -175,7 +175,7 @@ def test_a_cube_that_slips_from_the_hand_is_fetched(bench):
 def test_a_missed_grasp_is_tried_again_where_the_cube_is_now(bench):
     table = bench.table()
     table.look()
-    meddling.nudge(bench.rig, 1, 0.035, 0.0)
+    meddling.nudge(bench.rig, 0, 0.034, -0.009)
     table.move(Move("pick", 0), resetting=False)
     assert table.look().held == "blue"
     assert table.status.failed_moves == 1

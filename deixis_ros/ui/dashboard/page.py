@@ -25,7 +25,7 @@ class Page:
         task, rig = read_settings(run.task, Task), load_rig(run.rig)
         self._senses = build_senses(SensesSpec(**run.settings.senses))
         self._heading, palette = _heading(run, task), task.palette
-        self._painter = ScenePainter(palette, rig.layout.slots, rig.layout.slots_for(task.slots))
+        self._painter = ScenePainter(palette, rig.layout.slots)
         self._stage = Stage(rig, palette)
         self._manual = ManualPlay(graph, self._senses, self._painter)
         self._buttons = Buttons()

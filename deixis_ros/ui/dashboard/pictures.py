@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from deixis_ros.ui.markup import Html, joined, tag
-from deixis_ros.world.palette import Palette
+from deixis_ros.world.palette import Palette, is_light
 from deixis_ros.world.scene import Scene
 
 CUBE, PITCH, MAT = 64, 88, 40  # in a scene's drawing units: a cube, a slot and the mat's edge
@@ -22,8 +22,8 @@ def _hex(rgb: Sequence[int]) -> str:
 class ScenePainter:
     """Scenes as the camera faces them, on the whole mat, with the numbers that the mat bears."""
 
-    def __init__(self, palette: Palette, mat_slots: int, used: range) -> None:
-        self.palette, self._mat_slots, self._used = palette, mat_slots, used
+    def __init__(self, palette: Palette, mat_slots: int) -> None:
+        self.palette, self._mat_slots = palette, mat_slots
 
     def draw(self, scene: Scene, levels: int = 3, slots: Sequence[Mapping[str, str]] = ()) -> Html:
         """With room for `levels` cubes. The attributes in `slots` make buttons of them."""
@@ -32,16 +32,16 @@ class ScenePainter:
         shapes = [_shape("rect", y=0, width=width, height=MAT, rx=6, fill="#e6dcc8")]
         for slot in range(self._mat_slots):
             x = PITCH * slot + PITCH // 2
-            look = "number" if slot in self._used else "hint"
+            look = "number" if slot < len(scene.stacks) else "hint"
             shapes.append(_shape(f"text.{look}", slot, x=x, y=MAT - 12))
-        for index, (slot, stack) in enumerate(zip(self._used, scene.stacks, strict=False)):
+        for slot, stack in enumerate(scene.stacks):
             x = PITCH * slot + PITCH // 2
             cubes = [self._cube(name, x, -CUBE * (level + 1)) for level, name in enumerate(stack)]
             if slots:
                 size = {"width": PITCH - 8, "height": top - CUBE - 10}
                 lane = _shape("rect", x=x - PITCH // 2 + 4, y=CUBE + 8 - top, rx=6, **size)
                 button = {"role": "button", "tabindex": "0", "aria-label": f"Slot {slot}"}
-                cubes = [tag("g", lane, *cubes, **button, **slots[index])]
+                cubes = [tag("g", lane, *cubes, **button, **slots[slot])]
             shapes += cubes
         if scene.held:
             shapes.append(self._cube(scene.held, width // 2, 2 - top))
@@ -57,7 +57,7 @@ class ScenePainter:
     def _cube(self, colour: str, x: int, y: int) -> Html:
         """It bears its name, for those who cannot tell the colours apart."""
         rgb, side = self.palette.rgb(colour), CUBE - 2
-        ink = "black" if 0.3 * rgb[0] + 0.59 * rgb[1] + 0.11 * rgb[2] > 140 else "white"
+        ink = "black" if is_light(rgb) else "white"
         fit = {"textLength": side - 6, "lengthAdjust": "spacingAndGlyphs"} if colour[7:] else {}
         face = {"width": side, "height": side, "rx": 6, "fill": _hex(rgb), "stroke": "#0006"}
         name = _shape("text", colour, x=x, y=y + CUBE // 2 + 5, fill=ink, **fit)
