@@ -24,15 +24,18 @@ OPTIONS: dict[str, dict[str, Any]] = {
     },
     "learner": {
         "metavar": "NAME",
-        "help": "dyna-rules, q, n-step-q, sarsa, dyna, lion, ndp, g, u-tree or module:Class.  "
-        "[default: dyna-rules]",
+        "help": "dyna-rules, q, n-step-q, sarsa, dyna, lion, ndp, g, u-tree, fsc, "
+        "actor-critic-g or module:Class.  [default: dyna-rules]",
     },
     "view": {
         "metavar": "NAME",
-        "help": "focused, wide, propositional or two-marker.  [default: focused; for lion, "
-        "two-marker]",
+        "help": "focused, wide, propositional, two-marker or scene.  [default: focused; "
+        "for lion, two-marker]",
     },
-    "actions": {"metavar": "NAME", "help": "original, reduced or modified.  [default: original]"},
+    "actions": {
+        "metavar": "NAME",
+        "help": "original, reduced, modified or options.  [default: original]",
+    },
     "set": {
         "metavar": "NAME=VALUE",
         "multiple": True,

@@ -106,7 +106,7 @@ def _in_words(world: SymbolicWorld, senses: Senses) -> str:
     if senses.view == "two-marker":
         shown = {"action marker": FOCUS, "attention": MARKER}
     parts = [str(world.scene)]
-    for name, marker in {} if senses.view == "propositional" else shown.items():
+    for name, marker in shown.items() if senses.is_deictic else ():
         column, level = world.state.markers[marker]
         parts.append(f"{name} held" if column == HAND else f"{name} at {column - 1}:{level}")
     if senses.view == "propositional" or world.scene.held:

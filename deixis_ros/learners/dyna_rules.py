@@ -43,7 +43,7 @@ class DynaRules(FrozenPlanner):
     """
 
     def __init__(self, senses: Senses, seed: int) -> None:
-        super().__init__(senses, [], Effects(sum(action.uses_arm for action in senses.actions)))
+        super().__init__(senses, [], Effects(sum(each.moves_at_marker for each in senses.actions)))
         self.posterior = RulePosterior()
         self.starts: list[Scene] = []
         self.rewards = np.zeros(3)  # for the goal, a step and a failure

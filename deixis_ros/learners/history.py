@@ -21,8 +21,8 @@ def new_history(senses: Senses, steps_back: int | None) -> History:
 
 def entry_features(senses: Senses, steps_back: int | None) -> list[Feature]:
     """What each entry of a history is. None stands for the view's usual number of steps."""
-    if steps_back is None:
-        steps_back = 0 if senses.view == "propositional" else 2  # a whole scene needs no memory
+    if steps_back is None:  # a whole scene needs no memory, nor do options, which ignore the focus
+        steps_back = 2 if senses.is_deictic and senses.spec.actions != "options" else 0
     step = [Feature("action", ("none", *senses.action_names)), *senses.features]
     return [
         *senses.features,

@@ -36,6 +36,8 @@ BUILT_IN = {
     "ndp": Entry("deixis_ros.learners.ndp:create", Budget(steps=500_000)),
     "g": Entry("deixis_ros.learners.g:create", Budget(steps=500_000)),
     "u-tree": Entry("deixis_ros.learners.u_tree:create", Budget(steps=200_000)),
+    "fsc": Entry("deixis_ros.learners.fsc:create"),
+    "actor-critic-g": Entry("deixis_ros.learners.actor_critic_g:create", Budget(steps=1_000_000)),
 }
 
 

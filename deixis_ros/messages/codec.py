@@ -17,7 +17,8 @@ from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
 from deixis_ros.errors import InputError
-from deixis_ros.world.scene import COLOURS, Scene
+from deixis_ros.world.palette import colour_name
+from deixis_ros.world.scene import Scene
 
 MessageT = TypeVar("MessageT")
 
@@ -71,9 +72,9 @@ def stamp(nanoseconds: int | None = None) -> Any:
 def parse_scene(text: str) -> Scene:
     """The inverse of `str(scene)`."""
     lying, _, held = text.partition(" holding ")
-    stacks = tuple(tuple(stack.split()) for stack in re.findall(r"\[([a-z ]*)\]", lying))
+    stacks = tuple(tuple(stack.split()) for stack in re.findall(r"\[([\w -]*)\]", lying))
     scene = Scene(stacks, held or None)
-    if str(scene) != text or not set(scene.cubes) <= set(COLOURS):
+    if str(scene) != text or any(colour_name(cube) != cube for cube in scene.cubes):
         raise ValueError(f"{text[:80]!r} is no scene")
     return scene
 

@@ -55,7 +55,7 @@ from deixis_ros.world.base import GOING_ON
 from deixis_ros.world.layout import Layout, Pose
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import SensesSpec, build_senses
-from deixis_ros.world.state import patience_for
+from deixis_ros.world.state import limits_for
 from deixis_ros.world.task import Task
 
 THINKING_S = 300  # for the decision node to choose one action
@@ -278,7 +278,7 @@ class Perception:
         else:
             self._ports.hold()
         if action.action == RESET:
-            state, patience = self._world.mirror.state, patience_for(self._task, action.frozen)
+            state, patience = self._world.mirror.state, limits_for(self._task, action.frozen)
             state.max_arm_moves, state.max_idle_steps, state.max_overt_steps = patience
             self._world.reset()
             self._episode += 1

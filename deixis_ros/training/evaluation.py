@@ -13,7 +13,7 @@ from deixis_ros.training.loop import StalledError, Watchdog, share_spent
 from deixis_ros.world.base import World
 from deixis_ros.world.planning.goal_planning import plan_to_meet
 from deixis_ros.world.senses import Senses, SensesSpec, build_senses
-from deixis_ros.world.state import EpisodeLimits, patience_for
+from deixis_ros.world.state import EpisodeLimits, limits_for
 from deixis_ros.world.symbolic import symbolic_world
 from deixis_ros.world.task import Task
 from deixis_ros.world.tasks import load_task
@@ -42,7 +42,7 @@ def evaluate(
     budget: Budget = DEFAULT_BUDGET,
     on_progress: Callable[[float], None] = lambda share: None,
 ) -> Evaluation:
-    world = symbolic_world(task, senses, seed, patience_for(task, frozen=True))
+    world = symbolic_world(task, senses, seed, limits_for(task, frozen=True))
     agent, tally = learner.frozen(seed), new_tally()
     arm_moves, shortest, watchdog = 0, [], Watchdog(budget, tally, DEFAULT_BUDGET.episodes)
     while (share := share_spent(budget, tally)) < 1:

@@ -9,7 +9,7 @@ from deixis_ros.learners.registry import entry_for
 from deixis_ros.training.choices import Choices, describe_run, explorer_and_pupil
 from deixis_ros.training.curves import Curve
 from deixis_ros.training.loop import limits_of
-from deixis_ros.world.state import patience_for
+from deixis_ros.world.state import limits_for
 from deixis_ros.world.symbolic import symbolic_world
 from deixis_ros.world.task import Task
 
@@ -28,7 +28,7 @@ class Training(NamedTuple):
 def symbolic_training(choices: Choices, default_task: Task | None = None) -> Training:
     task, policy, pupil = explorer_and_pupil(choices, default_task)
     budget, curve = choices.budget or entry_for(policy.name).budget, Curve()
-    world = symbolic_world(task, policy.senses, choices.seed, patience_for(task, choices.frozen))
+    world = symbolic_world(task, policy.senses, choices.seed, limits_for(task, choices.frozen))
     agent = policy.learner.frozen(choices.seed) if choices.frozen else policy.learner
 
     def learn(on_progress: Callable[[float], None]) -> None:

@@ -8,6 +8,12 @@ from deixis_ros.world.cells import TABLE
 # to each block: these are the propositional view's names.
 FOCUS, MARKER, UNDER_HAND, NAMED = range(4)
 
+# In place of a marker: how a pick or a put finds its own stack.
+AT_SLOT = -1  # argument: the slot
+OVER = -2  # argument: a colour. The stack in which it is nearest to the top
+ONTO = -3  # the lowest stack that has the colour on top
+AWAY_FROM = -4  # the lowest stack without the colour
+
 # Verbs. Those from PICK on ask for the arm.
 (
     UP,
@@ -39,9 +45,14 @@ class ActionSpec(NamedTuple):
     def uses_arm(self) -> bool:
         return self.verb >= PICK
 
+    @property
+    def moves_at_marker(self) -> bool:
+        """True for a pick or put that does not find its own stack."""
+        return self.uses_arm and self.marker >= 0
+
 
 def deictic_actions(action_set: str, colours: tuple[str, ...]) -> list[ActionSpec]:
-    """Finney et al.'s sets."""
+    """Finney et al.'s sets, and the original one with options."""
     modified = action_set == "modified"
     sideways = SIDEWAYS_LEVEL if modified else SIDEWAYS
     jumps = _jumps("focus-on", FOCUS, colours)
@@ -55,10 +66,32 @@ def deictic_actions(action_set: str, colours: tuple[str, ...]) -> list[ActionSpe
         ActionSpec("pick-up-top", PICK_TOP) if modified else ActionSpec("pick-up", PICK),
         ActionSpec("put-down", PUT),
     ]
-    if action_set == "original":
+    if action_set in ("original", "options"):
         actions.append(ActionSpec("marker-to-focus", JOIN, MARKER, FOCUS))
         actions.append(ActionSpec("focus-to-marker", JOIN, FOCUS, MARKER))
-    return actions + jumps[PUBLISHED_COLOURS:]
+    actions += jumps[PUBLISHED_COLOURS:]
+    return actions + _options(colours) if action_set == "options" else actions
+
+
+def _options(colours: tuple[str, ...]) -> list[ActionSpec]:
+    kinds = [
+        ("pick-up-over", PICK_TOP, OVER),
+        ("put-down-on", PUT, ONTO),
+        ("put-down-away-from", PUT, AWAY_FROM),
+    ]
+    return [
+        ActionSpec(f"{prefix}-{name}", verb, aim, code)
+        for prefix, verb, aim in kinds
+        for code, name in enumerate(colours, start=1)
+    ]
+
+
+def scene_actions(slots: int) -> list[ActionSpec]:
+    return [
+        ActionSpec(f"{prefix}-at-{slot}", verb, AT_SLOT, slot)
+        for prefix, verb in (("pick-up", PICK_TOP), ("put-down", PUT))
+        for slot in range(slots)
+    ]
 
 
 def propositional_actions(action_set: str, blocks: int) -> list[ActionSpec]:

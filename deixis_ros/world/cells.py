@@ -11,10 +11,9 @@ import numpy as np
 
 from deixis_ros.compiled import compiled
 from deixis_ros.world.palette import MAX_COLOURS
-from deixis_ros.world.scene import COLOURS, Move, Scene
+from deixis_ros.world.scene import Move, Scene
 
 TABLE, AIR = 0, MAX_COLOURS + 1
-BLOCK_NAMES = ("table", *COLOURS)
 HAND = 0
 
 MAX_SLOTS = 12
@@ -22,7 +21,7 @@ MAX_HEIGHT = 12
 MAX_CUBES = 64
 
 
-def to_cells(scene: Scene, height: int, colours: Sequence[str] = COLOURS) -> np.ndarray:
+def to_cells(scene: Scene, height: int, colours: Sequence[str]) -> np.ndarray:
     """`height` is how many cubes a slot has room for."""
     cells = np.full((len(scene.stacks) + 1, height + 2), AIR, np.int8)
     for column, stack in enumerate([(scene.held,) if scene.held else (), *scene.stacks]):
@@ -30,14 +29,14 @@ def to_cells(scene: Scene, height: int, colours: Sequence[str] = COLOURS) -> np.
     return cells
 
 
-def to_scene(cells: np.ndarray, colours: Sequence[str] = COLOURS) -> Scene:
+def to_scene(cells: np.ndarray, colours: Sequence[str]) -> Scene:
     hand, *stacks = (
         tuple(colours[cell - 1] for cell in column[1:] if cell != AIR) for column in cells.tolist()
     )
     return Scene(tuple(stacks), hand[0] if hand else None)
 
 
-def pack_scenes(scenes: Sequence[Scene], colours: Sequence[str] = COLOURS) -> np.ndarray:
+def pack_scenes(scenes: Sequence[Scene], colours: Sequence[str]) -> np.ndarray:
     """Scenes of any sizes as one array of cells. A slot that a scene lacks has no TABLE."""
     packed = np.full((len(scenes), MAX_SLOTS + 1, MAX_HEIGHT + 2), AIR, np.int8)
     for cells, scene in zip(packed, scenes, strict=True):
@@ -45,7 +44,7 @@ def pack_scenes(scenes: Sequence[Scene], colours: Sequence[str] = COLOURS) -> np
     return packed
 
 
-def unpack_scenes(packed: np.ndarray, colours: Sequence[str] = COLOURS) -> list[Scene]:
+def unpack_scenes(packed: np.ndarray, colours: Sequence[str]) -> list[Scene]:
     """Raises ValueError or IndexError for an array that `pack_scenes` cannot have made."""
     packed = np.where(packed == packed[:, :1, -1:], AIR, packed)  # format 1 had another code for it
     scenes = [to_scene(cells[cells[:, 0] == TABLE], colours) for cells in packed]

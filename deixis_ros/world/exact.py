@@ -73,7 +73,7 @@ def _check_size(task: Task, states: int) -> None:
 
 def _start_keys(world: SymbolicWorld, task: Task, senses: Senses) -> Iterator[bytes]:
     key, blocks = np.zeros(_key_length(world.state), np.int8), int(world.state.counts[ANY_BLOCK])
-    states_a_scene = task.slots if senses.view == "propositional" else blocks**2
+    states_a_scene = blocks**2 if senses.is_deictic else task.slots
     scenes = list(itertools.islice(every_start(task), MAX_STATES // states_a_scene + 1))
     _check_size(task, len(scenes) * states_a_scene)
     for scene in scenes:
@@ -93,7 +93,7 @@ def _each_marking(world: SymbolicWorld, senses: Senses) -> Iterator[None]:
         for name, (colour, nth) in enumerate(blocks):
             mark_nth(state, NAMED + name, colour, nth)
         yield
-    elif senses.view == "two-marker" and 0 in world.scene.heights:
+    elif senses.view == "scene" or (senses.view == "two-marker" and 0 in world.scene.heights):
         yield
     else:
         for focus, marker in itertools.product(range(state.counts[ANY_BLOCK]), repeat=2):

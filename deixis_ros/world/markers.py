@@ -5,7 +5,7 @@ from deixis_ros.world import actions
 from deixis_ros.world.actions import FOCUS, MARKER, NAMED, UNDER_HAND
 from deixis_ros.world.cells import AIR, HAND, top
 from deixis_ros.world.rng import randint
-from deixis_ros.world.senses import PROPOSITIONAL, TWO_MARKER
+from deixis_ros.world.senses import PROPOSITIONAL, SCENE, TWO_MARKER
 from deixis_ros.world.state import ANY_BLOCK, COLUMN, LEVEL, cells_of
 
 
@@ -92,7 +92,7 @@ def draw_markers(state: Record) -> None:
     mark(state, UNDER_HAND, state.slots // 2 + 1, 0)
     blocks = int(state.counts[ANY_BLOCK])
     for marker in (FOCUS, MARKER):
-        if state.view_kind == PROPOSITIONAL:
+        if state.view_kind in (PROPOSITIONAL, SCENE):
             mark(state, marker, 1, 0)
         elif not (state.view_kind == TWO_MARKER and _mark_free_table(state, marker)):
             mark_nth(state, marker, ANY_BLOCK, randint(state.marker_rng, blocks))

@@ -1,12 +1,12 @@
-"""The four views: what the markers let an agent see. `senses.py` names the features."""
+"""The views: what the markers let an agent see. `senses.py` names the features."""
 
 import numpy as np
 
 from deixis_ros.compiled import Record, compiled
 from deixis_ros.world.actions import FOCUS, MARKER, NAMED
-from deixis_ros.world.cells import hand_is_full, top
+from deixis_ros.world.cells import AIR, HAND, MAX_HEIGHT, hand_is_full, top
 from deixis_ros.world.markers import column_of, is_held
-from deixis_ros.world.senses import FOCUSED, TWO_MARKER, WIDE
+from deixis_ros.world.senses import FOCUSED, SCENE, TWO_MARKER, WIDE
 from deixis_ros.world.state import COLUMN, LEVEL
 
 ABOVE, RIGHT = 1, 32  # no sum of steps up or down amounts to a step sideways
@@ -27,6 +27,8 @@ def perceive(state: Record, percept: np.ndarray) -> None:
     elif state.view_kind == WIDE:
         _wide(state, FOCUS, MARKER, percept[2:])
         _wide(state, MARKER, FOCUS, percept[6:])
+    elif state.view_kind == SCENE:
+        _scene(state, percept[2:])
     else:
         for name in range(state.marker_count - NAMED):
             _named_block(state, NAMED + name, percept[2 + 3 * name :])
@@ -60,6 +62,16 @@ def _named_block(state: Record, marker: int, features: np.ndarray) -> None:
         if _offset(state, other, marker) == BELOW:
             features[1] = 1 + other - NAMED
     features[2] = column_of(state, marker) - 1
+
+
+@compiled
+def _scene(state: Record, features: np.ndarray) -> None:
+    """What a scan of every stack would find. Nothing is 0."""
+    features[0] = state.cells[HAND, 1] % AIR
+    levels = min((len(features) - 1) // state.slots, MAX_HEIGHT)
+    for slot in range(state.slots):
+        for level in range(levels):
+            features[1 + slot * levels + level] = state.cells[slot + 1, level + 1] % AIR
 
 
 @compiled

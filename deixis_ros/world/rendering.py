@@ -10,7 +10,7 @@ from deixis_ros.world.actions import FOCUS, MARKER, NAMED, UNDER_HAND
 from deixis_ros.world.cells import AIR, HAND, TABLE
 from deixis_ros.world.maze import CELLS, PLAN
 from deixis_ros.world.palette import Palette, Rgb
-from deixis_ros.world.senses import PROPOSITIONAL, TWO_MARKER
+from deixis_ros.world.senses import PROPOSITIONAL, SCENE, TWO_MARKER
 from deixis_ros.world.state import colours_of
 
 Place = tuple[int, int]  # row from the top, column from the left
@@ -61,7 +61,7 @@ def sketch_table(state: Record, palette: Palette) -> Sketch:
     labels = {place(*at): str(name) for name, at in enumerate(named)}
     names = ("action", "attention") if state["view_kind"] == TWO_MARKER else ("focus", "marker")
     marks = {names[0]: place(*markers[FOCUS]), names[1]: place(*markers[MARKER])}
-    is_deictic = state["view_kind"] != PROPOSITIONAL
+    is_deictic = state["view_kind"] not in (PROPOSITIONAL, SCENE)
     return Sketch(height + 3, slots, tiles, labels, marks if is_deictic else {})
 
 

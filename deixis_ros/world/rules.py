@@ -3,10 +3,11 @@
 import numpy as np
 
 from deixis_ros.compiled import Record, compiled, compiled_in_place
-from deixis_ros.world.actions import MARKER, PICK, PUT, UNDER_HAND
+from deixis_ros.world.actions import AT_SLOT, FOCUS, MARKER, PICK, PUT, UNDER_HAND
 from deixis_ros.world.base import CUT_SHORT, GOING_ON, SOLVED, Outcome
 from deixis_ros.world.cells import HAND, can_exchange, exchange, hand_is_full, top
 from deixis_ros.world.markers import carry, column_of, draw_markers, glance, mark
+from deixis_ros.world.options import column_for_option
 from deixis_ros.world.patterns import holds
 from deixis_ros.world.percepts import perceive
 from deixis_ros.world.state import LEVEL, cells_of, list_blocks
@@ -29,10 +30,21 @@ def column_to_move_at(state: Record, action: int) -> int:
     verb, marker = state.actions[action, 0], state.actions[action, 1]
     if verb < PICK or hand_is_full(state.cells) != (verb == PUT):
         return NO_MOVE
-    column = column_of(state, marker)
+    column = column_aimed_at(state, action)
     if verb == PICK and is_covered(state, marker):
         return NO_MOVE
     return column if can_exchange(cells_of(state), column) else NO_MOVE
+
+
+@compiled
+def column_aimed_at(state: Record, action: int) -> int:
+    """The stack of a pick or a put, legal or not. NO_MOVE if an option finds none."""
+    marker, argument = state.actions[action, 1], state.actions[action, 2]
+    if marker >= 0:
+        return column_of(state, marker)
+    if marker == AT_SLOT:
+        return argument + 1 if argument < state.slots else NO_MOVE
+    return column_for_option(state, marker, argument)
 
 
 @compiled
@@ -55,6 +67,8 @@ def apply_action(state: Record, action: int, column: int, percept: np.ndarray) -
     verb, marker = state.actions[action, 0], state.actions[action, 1]
     argument = state.actions[action, 2]
     if column != NO_MOVE:
+        if marker < AT_SLOT:  # an option's glances end on top of its stack
+            mark(state, FOCUS, column, top(state.cells, column))
         move_cube(state, column)
     worked = column != NO_MOVE or (verb < PICK and glance(state, verb, marker, argument))
     perceive(state, percept)

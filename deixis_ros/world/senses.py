@@ -12,20 +12,22 @@ from deixis_ros.world.actions import (
     ActionSpec,
     deictic_actions,
     propositional_actions,
+    scene_actions,
     two_marker_actions,
 )
-from deixis_ros.world.cells import MAX_CUBES, MAX_SLOTS
+from deixis_ros.world.cells import MAX_CUBES, MAX_HEIGHT, MAX_SLOTS
 from deixis_ros.world.palette import MAX_COLOURS, ColourName
 from deixis_ros.world.scene import COLOURS
 from deixis_ros.world.task import Setup, Task
 
-VIEWS = ("focused", "wide", "propositional", "two-marker")
-FOCUSED, WIDE, PROPOSITIONAL, TWO_MARKER = range(4)
+VIEWS = ("focused", "wide", "propositional", "two-marker", "scene")
+FOCUSED, WIDE, PROPOSITIONAL, TWO_MARKER, SCENE = range(5)
 ACTION_SETS = {
-    "focused": ("original", "reduced", "modified"),
-    "wide": ("original", "reduced", "modified"),
+    "focused": ("original", "reduced", "modified", "options"),
+    "wide": ("original", "reduced", "modified", "options"),
     "propositional": ("original", "modified"),
     "two-marker": ("original",),
+    "scene": ("original",),
 }
 NO_YES = ("no", "yes")
 
@@ -43,8 +45,9 @@ class SensesSpec(Settings):
     view: str
     actions: str
     colours: tuple[ColourName, ...] = Field(COLOURS[:PUBLISHED_COLOURS], max_length=MAX_COLOURS)
-    slots: int = Field(0, ge=0, le=MAX_SLOTS)  # these two for the propositional view alone
+    slots: int = Field(0, ge=0, le=MAX_SLOTS)  # these are 0 in a view that fits any number
     cubes: int = Field(0, ge=0, le=MAX_CUBES)
+    height: int = Field(0, ge=0, le=MAX_HEIGHT)
 
     @model_validator(mode="before")
     @classmethod
@@ -74,6 +77,11 @@ class Senses(NamedTuple):
         return self.spec.view
 
     @property
+    def is_deictic(self) -> bool:
+        """The other views show the whole scene, and have no use for the focus or the marker."""
+        return self.view not in ("propositional", "scene")
+
+    @property
     def colours(self) -> tuple[str, ...]:
         """The names of the colour codes 1, 2, ... Code 0 is the table."""
         return self.spec.colours
@@ -95,7 +103,7 @@ class Senses(NamedTuple):
         words = [
             name if values == NO_YES else f"{name} {dict(enumerate(values)).get(value, 'new')}"
             for (name, values), value in zip(self.features, percept, strict=True)
-            if name != "awake" and (value or values != NO_YES)
+            if name != "awake" and (value or values[0] not in ("no", "nothing"))
         ]
         return ", ".join(words).replace("_", " ")
 
@@ -105,16 +113,24 @@ def senses_for(task: Task, view: str = "focused", action_set: str = "original") 
     view = one_of(view, VIEWS, "view")
     action_set = one_of(action_set, ACTION_SETS[view], f"{view} action set")
     cubes = task.first_scene.cubes
-    size = {"slots": task.slots, "cubes": len(cubes)} if view == "propositional" else {}
+    size = _size_shown(view, task)
     published = COLOURS[:PUBLISHED_COLOURS]
     colours = published if set(cubes) <= set(published) else task.palette.names
     return build_senses(SensesSpec(view=view, actions=action_set, colours=colours, **size))
+
+
+def _size_shown(view: str, task: Setup) -> dict[str, int]:
+    if view == "scene":
+        return {"slots": task.slots, "height": task.domain.tallest}
+    return {"slots": task.slots, "cubes": len(task.domain.cubes)} if view == "propositional" else {}
 
 
 def build_senses(spec: SensesSpec) -> Senses:
     colours = ("table", *spec.colours)
     if spec.view == "two-marker":
         features, actions = _two_marker_features(colours), two_marker_actions(spec.colours)
+    elif spec.view == "scene":
+        features, actions = _scene_features(spec), scene_actions(spec.slots)
     elif spec.view == "propositional":
         blocks = spec.slots + spec.cubes
         features = _propositional_features(colours, blocks, spec.slots)
@@ -140,13 +156,16 @@ def colours_in_play(senses: Senses, task: Setup) -> tuple[str, ...]:
 
 
 def check_senses_fit(senses: Senses, task: Task) -> None:
-    """Deictic senses fit any table. Propositional ones name each block, so they fit one size."""
-    spec = senses.spec
-    size = (task.slots, len(task.first_scene.cubes))
-    if spec.view == "propositional" and size != (spec.slots, spec.cubes):
+    """Deictic senses fit any table. The others name each block or cell, so they fit one size."""
+    needed = _size_shown(senses.view, task)
+    has = {name: getattr(senses.spec, name) for name in needed}
+    if has != needed:
+        size = " and ".join(
+            f"stacks of {n}" if name == "height" else f"{n} {name}" for name, n in has.items()
+        )
         raise InputError(
-            f"task {task.name}: this propositional policy fits {spec.slots} slots and "
-            f"{spec.cubes} cubes only; deictic policies carry over to other tables"
+            f"task {task.name}: this {senses.view} policy fits {size} only; "
+            "deictic policies carry over to other tables"
         )
 
 
@@ -174,6 +193,11 @@ def _propositional_features(colours: tuple[str, ...], blocks: int, slots: int) -
         features.append(Feature(f"block_{name}_on", ("none", *map(str, range(blocks)))))
         features.append(Feature(f"block_{name}_slot", tuple(map(str, range(slots)))))
     return features
+
+
+def _scene_features(spec: SensesSpec) -> list[Feature]:
+    cells = [f"slot_{x}_level_{y}" for x in range(spec.slots) for y in range(spec.height)]
+    return [*_COMMON, *(Feature(name, ("nothing", *spec.colours)) for name in ("held", *cells))]
 
 
 def _two_marker_features(colours: tuple[str, ...]) -> list[Feature]:

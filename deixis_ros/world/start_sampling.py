@@ -13,7 +13,7 @@ RED, GREEN, BLUE = 1, 2, 3  # a pile's colours, which `colours_in_play` keeps fi
 
 
 @compiled
-def deal(state: Record, goal: np.ndarray) -> bool:
+def sample_start(state: Record, goal: np.ndarray) -> bool:
     """Lay out a start that does not meet the goal. False if none was found."""
     for _ in range(MAX_SAMPLES):
         lay_out(state)
@@ -40,7 +40,7 @@ def lay_out(state: Record) -> None:
 @compiled
 def _shuffle(state: Record) -> None:
     """Each cube, in random order, goes onto a random slot that has room."""
-    cells, rng = state.cells, state.deal_rng
+    cells, rng = state.cells, state.start_rng
     placed = 0
     for source in range(1, state.slots + 1):
         for source_level in range(1, top(state.start, source) + 1):
@@ -68,9 +68,9 @@ def _nth_cube(cells: np.ndarray, nth: int) -> tuple[int, int]:
 @compiled
 def _pile_up(state: Record, cubes: int) -> None:
     """Whitehead's pile: one green among reds and blues, each onto an old stack or a new one."""
-    green, stacks = randint(state.deal_rng, cubes), 0
+    green, stacks = randint(state.start_rng, cubes), 0
     for cube in range(cubes):
-        column = 1 + randint(state.deal_rng, stacks + 1)
+        column = 1 + randint(state.start_rng, stacks + 1)
         stacks = max(stacks, column)
-        other_colour = (RED, BLUE)[randint(state.deal_rng, 2)]
+        other_colour = (RED, BLUE)[randint(state.start_rng, 2)]
         state.cells[column, top(state.cells, column) + 1] = GREEN if cube == green else other_colour

@@ -10,7 +10,7 @@ from deixis_ros.world.actions import NAMED
 from deixis_ros.world.cells import AIR, HAND, MAX_CUBES, MAX_HEIGHT, MAX_SLOTS, to_cells, to_scene
 from deixis_ros.world.palette import MAX_COLOURS, MAX_NAME_BYTES
 from deixis_ros.world.rng import new_rng
-from deixis_ros.world.scene import COLOURS, Scene
+from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import PROPOSITIONAL, TWO_MARKER, VIEWS, Senses, colours_in_play
 from deixis_ros.world.task import Setup
 
@@ -44,7 +44,7 @@ STATE = np.dtype(
         ("goal_reward", np.float64),
         ("start", np.int8, (MAX_SLOTS + 1, MAX_HEIGHT + 2)),
         ("start_kind", np.int64),
-        ("deal_rng", np.int64, (4,)),  # apart, so that every learner gets the same starts
+        ("start_rng", np.int64, (4,)),  # apart, so that every learner gets the same starts
         ("colours", f"S{MAX_COLOURS * (MAX_NAME_BYTES + 1)}"),  # their names, with spaces between
     ],
     align=True,
@@ -61,7 +61,7 @@ class EpisodeLimits(NamedTuple):
     overt_steps: int = UNLIMITED  # steps that do more than move the second marker
 
 
-def patience_for(task: Setup, frozen: bool) -> EpisodeLimits:
+def limits_for(task: Setup, frozen: bool) -> EpisodeLimits:
     """Learning gets long episodes. A frozen policy gets too few moves to succeed by wandering."""
     if task.pile:
         return EpisodeLimits(arm_moves=30 if frozen else 1000, idle_steps=500, overt_steps=30)
@@ -77,7 +77,7 @@ def new_state(task: Setup, senses: Senses, seed: int, limits: EpisodeLimits) -> 
     place(state, task.first_scene)
     state.start = state.cells
     state.start_kind = PILED if task.pile else SHUFFLED if task.cubes else FIXED
-    state.marker_rng, state.deal_rng = (
+    state.marker_rng, state.start_rng = (
         new_rng(seed, "markers"),
         new_rng(seed, "deals"),
     )  # the names seed them
@@ -99,7 +99,7 @@ def set_colours(state: Record, colours: Sequence[str]) -> None:
 
 
 def colours_of(state: Record) -> tuple[str, ...]:
-    return tuple(state.colours.decode().split()) or COLOURS
+    return tuple(state.colours.decode().split())
 
 
 def place(state: Record, scene: Scene) -> None:

@@ -10,8 +10,8 @@ from deixis_ros.world.cells import to_cells
 from deixis_ros.world.rules import begin_episode, column_to_move_at, take_step
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import Senses, senses_for
-from deixis_ros.world.start_sampling import deal
-from deixis_ros.world.state import EpisodeLimits, colours_of, new_state, patience_for, scene_of
+from deixis_ros.world.start_sampling import sample_start
+from deixis_ros.world.state import EpisodeLimits, colours_of, limits_for, new_state, scene_of
 from deixis_ros.world.task import Task
 
 
@@ -24,7 +24,7 @@ class SymbolicWorld(NamedTuple):
 
     @compiled_method
     def reset(self) -> None:
-        deal(self.state, self.goal)
+        sample_start(self.state, self.goal)
         begin_episode(self.state, self.percept)
 
     @compiled_method
@@ -45,7 +45,7 @@ def symbolic_world(
     task: Task, senses: Senses, seed: int, limits: EpisodeLimits | None = None
 ) -> SymbolicWorld:
     """Without `limits`, episodes are cut short as they are while learning."""
-    state = new_state(task, senses, seed, limits or patience_for(task, frozen=False))
+    state = new_state(task, senses, seed, limits or limits_for(task, frozen=False))
     goal = task.goal.compiled(colours_of(state))
     return SymbolicWorld(state, goal, np.zeros(len(senses.features), np.int8))
 
@@ -53,5 +53,5 @@ def symbolic_world(
 def first_start(task: Task, seed: int) -> Scene:
     """The scene that a run with this seed starts from."""
     world = symbolic_world(task, senses_for(task), seed)
-    deal(world.state, world.goal)
+    sample_start(world.state, world.goal)
     return world.scene

@@ -11,7 +11,7 @@ from deixis_ros.world.planning.goal_planning import plan_or_refute
 from deixis_ros.world.predicates import Condition, in_words
 from deixis_ros.world.scene import COLOURS
 from deixis_ros.world.senses import senses_for
-from deixis_ros.world.start_sampling import deal
+from deixis_ros.world.start_sampling import sample_start
 from deixis_ros.world.symbolic import symbolic_world
 from deixis_ros.world.task import Task
 
@@ -92,7 +92,7 @@ def _why_unsolvable(task: Task) -> str | None:
     # With three slots and room to empty one, every scene can be reached from every other.
     roomy = task.slots >= 3 and cubes <= (task.slots - 1) * task.height
     for solved_starts in range(1 if roomy or task.start else 50):
-        if not deal(world.state, world.goal):
+        if not sample_start(world.state, world.goal):
             return "goal: it already holds at the start, so there is nothing to learn"
         plan = plan_or_refute(world.goal, world.cells(world.scene), CHECK_EFFORT)
         if plan.slots is not None:

@@ -12,7 +12,7 @@ from benchmarks.speed.command import BENCHMARKS
 from benchmarks.speed.plain import ACTIONS, HAND, PlainWorld
 from deixis_ros.world.actions import FOCUS, MARKER
 from deixis_ros.world.base import SOLVED
-from deixis_ros.world.cells import BLOCK_NAMES
+from deixis_ros.world.scene import COLOURS
 from deixis_ros.world.senses import senses_for
 from deixis_ros.world.state import EpisodeLimits
 from deixis_ros.world.symbolic import symbolic_world
@@ -37,7 +37,7 @@ def test_the_plain_baseline_plays_by_our_rules(seed):
         assert (plain_reward, solved) == (reward, ending == SOLVED)
         if action != 7:  # each draws its own place on the table
             _, hand_full, colour, *rest = ours.percept.tolist()
-            assert percept == (hand_full, BLOCK_NAMES[colour], *rest)
+            assert percept == (hand_full, ("table", *COLOURS)[colour], *rest)
         if solved:
             break
 

@@ -65,6 +65,7 @@ def test_sampled_time_to_goal(view, actions, reds, distractors, published):
     assert np.mean(times) == pytest.approx(published, rel=0.06)
 
 
+CLAIM_COUNTS = {"W": 7, "F": 11, "P": 4}
 QUICK = ("W1", "W3", "W6", "F3", "F4", "F5", "F11")  # the claims that need no long learning curve
 
 
@@ -95,7 +96,9 @@ def test_every_claim_is_judged_and_every_picture_drawn(results, tmp_path):
     for name, _, draw in PICTURES:
         save_figure(draw(results), tmp_path / f"{name}.png")
 
-    assert list(verdicts) == [*(f"W{n}" for n in range(1, 8)), *(f"F{n}" for n in range(1, 12))]
+    assert list(verdicts) == [
+        f"{k}{n + 1}" for k, count in CLAIM_COUNTS.items() for n in range(count)
+    ]
     assert {verdicts[name] for name in QUICK} == {"reproduced"}
     assert len(list(tmp_path.glob("*.png"))) == 4
 

@@ -15,7 +15,7 @@ from deixis_ros.training.loop import train
 from deixis_ros.world.base import SOLVED
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import senses_for
-from deixis_ros.world.state import patience_for, place
+from deixis_ros.world.state import limits_for, place
 from deixis_ros.world.symbolic import symbolic_world
 from deixis_ros.world.task import Task
 from deixis_ros.world.tasks import load_task
@@ -163,7 +163,7 @@ class PaysForAChecksum:
     """Which is in no rule of the language."""
 
     def __init__(self, task, seed):
-        self.world = symbolic_world(task, senses_for(task), seed, patience_for(task, frozen=True))
+        self.world = symbolic_world(task, senses_for(task), seed, limits_for(task, frozen=True))
         self.percept, self.reset = self.world.percept, self.world.reset
 
     def step(self, action):

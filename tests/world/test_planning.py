@@ -24,19 +24,19 @@ def condition_of(goal):
 
 @given(goals, scenes)
 def test_a_goal_holds_when_its_plain_reading_does(goal, scene):
-    assert holds(condition_of(goal), to_cells(scene, HEIGHT)) == is_met(goal, scene)
+    assert holds(condition_of(goal), to_cells(scene, HEIGHT, COLOURS)) == is_met(goal, scene)
 
 
 @given(st.lists(scenes, max_size=3))
 def test_scenes_survive_packing(some):
-    assert unpack_scenes(pack_scenes(some)) == some
+    assert unpack_scenes(pack_scenes(some, COLOURS), COLOURS) == some
 
 
 @settings(max_examples=300)
 @given(goals, scenes)
 def test_plans_are_legal_and_shortest_and_the_bound_is_one(goal, scene):
     fewest = fewest_moves(scene, lambda each: is_met(goal, each))
-    cells = to_cells(scene, HEIGHT)
+    cells = to_cells(scene, HEIGHT, COLOURS)
     plan = plan_to_meet(condition_of(goal), cells, effort=100_000)
 
     assert plan.is_shortest
@@ -108,6 +108,6 @@ def test_the_whole_rig_is_rearranged_in_nearly_the_fewest_moves():
 
 def test_a_search_that_runs_out_of_effort_proves_nothing():
     scene = Scene((("red", "green", "blue"), ("blue", "red"), ()))
-    plan = plan_to_meet(condition_of({"sorted": True}), to_cells(scene, HEIGHT), effort=1)
+    plan = plan_to_meet(condition_of({"sorted": True}), to_cells(scene, HEIGHT, COLOURS), effort=1)
     assert plan.slots is None
     assert not plan.is_shortest

@@ -25,7 +25,8 @@ def command(
     """Test the claims of the two papers, and draw their curves.
 
     W1 to W7 are those of Whitehead, Sutton and Ballard (1990), and F1 to F11 those of Finney,
-    Gardiol, Kaelbling and Oates (2002). A claim that does not reproduce is a result, not a fault.
+    Gardiol, Kaelbling and Oates (2002). P1 to P4 test what the latter propose and do not try. A
+    claim that does not reproduce is a result, not a fault.
 
     \b
     Examples:

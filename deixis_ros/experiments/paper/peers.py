@@ -21,7 +21,7 @@ IMAGINING = "sarsa --imagine"
 STEPS_BEFORE_IMAGINING = (0, 50, 200, 600)
 
 
-def _ever_less_often(steps: int, tests: int = SOLVED_TESTS) -> Schedule:
+def ever_less_often(steps: int, tests: int = SOLVED_TESTS) -> Schedule:
     looks = np.geomspace(10, steps, round(12 * np.log10(steps / 10))).round().astype(int)
     return Schedule((0, *looks.tolist()), tests)
 
@@ -42,12 +42,12 @@ def _taught_in_imagination(seed: int, task: str) -> np.ndarray:
 
 
 SCHEDULES = {
-    "dyna-rules": _ever_less_often(3000, tests=4),  # it is interpreted, and its tests hardly differ
-    "ndp": _ever_less_often(200_000),
-    "g": _ever_less_often(200_000),
-    "u-tree": _ever_less_often(200_000),
-    "sarsa": _ever_less_often(1_000_000),
-    "q": _ever_less_often(1_000_000),
+    "dyna-rules": ever_less_often(3000, tests=4),  # it is interpreted, and its tests hardly differ
+    "ndp": ever_less_often(200_000),
+    "g": ever_less_often(200_000),
+    "u-tree": ever_less_often(200_000),
+    "sarsa": ever_less_often(1_000_000),
+    "q": ever_less_often(1_000_000),
 }
 LEARNERS = [IMAGINING, *SCHEDULES]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from deixis_ros.errors import DeixisError, one_of
-from deixis_ros.experiments.paper import learning, trees, wandering, whitehead
+from deixis_ros.experiments.paper import learning, proposals, trees, wandering, whitehead
 from deixis_ros.experiments.paper.claims import Claim, Experiment, verdict
 from deixis_ros.experiments.paper.figures import PICTURES, Results
 from deixis_ros.experiments.paper.peers import PEERS
@@ -22,6 +22,7 @@ MARKS = {True: "✓", False: "✗", None: "?"}
 CLAIMS = [
     *whitehead.CLAIMS,
     *sorted([*learning.CLAIMS, *wandering.CLAIMS, *trees.CLAIMS], key=lambda c: int(c.name[1:])),
+    *proposals.CLAIMS,
 ]
 
 

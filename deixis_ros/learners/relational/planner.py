@@ -27,7 +27,7 @@ class FrozenPlanner:
     def __init__(self, senses: Senses, goals: Sequence[Formula], effects: Effects) -> None:
         self.senses, self.goals, self.effects = senses, goals, effects
         self.scanner = SceneScanner(senses)
-        self.arm_actions = [number for number, each in enumerate(senses.actions) if each.uses_arm]
+        self.arm_actions = [n for n, each in enumerate(senses.actions) if each.moves_at_marker]
         self._plan: list[int] | None = None  # the slots to move at; empty if there is nothing to do
         self._predicted: tuple[Attempt, int, Scene] | None = None
 

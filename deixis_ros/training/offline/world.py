@@ -15,7 +15,7 @@ from deixis_ros.world.rng import randint
 from deixis_ros.world.rules import NO_MOVE, begin_episode, column_to_move_at, take_step
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import Senses
-from deixis_ros.world.state import colours_of, new_state, patience_for
+from deixis_ros.world.state import colours_of, limits_for, new_state
 from deixis_ros.world.task import Task
 
 NEVER_MADE = -1
@@ -67,7 +67,7 @@ class RecordedWorld(NamedTuple):
 
     @compiled_method
     def reset(self) -> None:
-        start_at(self, self.starts[randint(self.state.deal_rng, len(self.starts))])
+        start_at(self, self.starts[randint(self.state.start_rng, len(self.starts))])
 
     @compiled_method
     def step(self, action: int) -> Outcome:
@@ -112,7 +112,7 @@ def recorded_world(
     for link in links:
         for met in (link.before, link.after):
             numbers.setdefault((met, link.height), len(numbers))
-    state = new_state(task, senses, seed, patience_for(task, frozen=False))
+    state = new_state(task, senses, seed, limits_for(task, frozen=False))
     colours = colours_of(state)
     scenes = pack_scenes([scene for scene, _ in numbers], colours)
     goal = task.goal.compiled(colours) if verdicts is None else pack([])

@@ -15,7 +15,7 @@ from deixis_ros.ui.markup import counted
 from deixis_ros.vision.pictures import decode
 from deixis_ros.world.base import ENDINGS, GOING_ON, SOLVED, Outcome, World
 from deixis_ros.world.rendering import CAPTION_LINES, LINE_PX, as_picture, sketch_table
-from deixis_ros.world.state import patience_for
+from deixis_ros.world.state import limits_for
 from deixis_ros.world.symbolic import symbolic_world
 from deixis_ros.world.task import Task
 
@@ -70,7 +70,7 @@ def recorded_episode(bag: Bag, action_names: list[str]) -> Episode | None:
 
 def imagined_episode(policy: Policy, task: Task) -> Episode:
     seed = telling_seed(policy, task)
-    world = symbolic_world(task, policy.senses, seed, patience_for(task, frozen=True))
+    world = symbolic_world(task, policy.senses, seed, limits_for(task, frozen=True))
     images, pictures, glances, ending = [], [], 0, GOING_ON
     for action, outcome in play(world, policy, seed):
         _, ending, arm_moved = outcome
@@ -91,7 +91,7 @@ def telling_seed(policy: Policy, task: Task) -> int:
     """Of a few new scenes, one that the frozen policy solves in several moves, if there is one."""
 
     def merit(seed: int) -> tuple[bool, ...]:
-        world = symbolic_world(task, policy.senses, seed, patience_for(task, frozen=True))
+        world = symbolic_world(task, policy.senses, seed, limits_for(task, frozen=True))
         outcomes = [outcome for _, outcome in play(world, policy, seed)]
         pictures = [EpisodePicture(b"", "")] * (1 + sum(arm_moved for *_, arm_moved in outcomes))
         return Episode("", pictures, outcomes[-1][1] == SOLVED).merit

@@ -21,7 +21,7 @@ from deixis_ros.vision.detector import build_detector
 from deixis_ros.vision.drawing import WARNING, annotate, caption
 from deixis_ros.world.base import ENDINGS, GOING_ON
 from deixis_ros.world.scene import Move, Scene
-from deixis_ros.world.state import patience_for
+from deixis_ros.world.state import limits_for
 from deixis_ros.world.symbolic import first_start
 from deixis_ros.world.task import Task
 
@@ -40,7 +40,7 @@ class FilmedTable:
         self._slots = known.layout.slots_for(task.slots)
         self._reader = build_detector(known.camera, known.layout)
         self.arm = Arm(known.arm, known.layout, rig.port, lockstep=True, on_state=self._on_state)
-        self.world = PhysicalWorld(task, policy.senses, seed, self, patience_for(task, frozen=True))
+        self.world = PhysicalWorld(task, policy.senses, seed, self, limits_for(task, frozen=True))
         self.world.resets = NoReset()
         self.frames: list[tuple[Image.Image, int]] = []
         self.glances: list[tuple[Places, str]] = []  # since the last arm move
