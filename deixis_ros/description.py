@@ -21,6 +21,7 @@ class RunDescription(BaseModel):
     task_fields: dict[str, Any] | None = None  # None where a person stood for the goal
     teacher: Literal["task", "human", "scripted", "examples"] = "task"
     goal_id: str = ""  # tells apart the goals that no task file states
+    family: str = ""  # names the distribution that a generated goal was drawn from
     learner: str  # whose policy the run leaves
     view: str
     actions: str
@@ -29,7 +30,8 @@ class RunDescription(BaseModel):
     actor: Literal["learner", "outside", "manual"] = "learner"
     frozen: bool = False
     starting_policy: str = ""  # its name and digest; empty if learning began from nothing
-    budget: dict[str, int] = {}
+    budget: dict[str, int] = {}  # empty: until the learner is sure, or a person ends the run
+    resets: Literal["none", "random"] = "random"
     place: Literal["symbolic", "simulated", "real", "bags"] = "symbolic"
     source: str = ""  # the simulator's profile, or a digest of the recordings
     seed: int

@@ -114,6 +114,12 @@ class Bag:
             raise InputError(f"{self.path}: a message on {topic} is damaged: {error}") from None
 
 
+def may_be_bag(path: Path) -> bool:
+    """By names alone. A missing path counts, so that `Bag` says what is wrong with it."""
+    names = [each.name for each in path.iterdir()] if path.is_dir() else [path.name]
+    return not path.exists() or any(n == "bag" or _STORAGE_NAME.fullmatch(n) for n in names)
+
+
 def mcap_records(stream: IO[bytes], warn: Warn) -> Iterator[records.McapRecord]:
     """The records of an MCAP file, up to where it breaks off and without its damaged chunks."""
     reader = StreamReader(stream, emit_chunks=True, record_size_limit=MAX_RECORD_BYTES)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from deixis_ros.bags.reader import Bag, Channel, Warn
+from deixis_ros.bags.reader import Bag, Channel, Warn, may_be_bag
 from deixis_ros.description import RunDescription
 from deixis_ros.errors import InputError
 from deixis_ros.files import check_settings
@@ -54,19 +54,29 @@ class Session:
     senses: Senses  # of the learner that acted
     description: RunDescription
     steps: list[Step] = field(default_factory=list)
+    extra_moves: list[int] = field(default_factory=list)  # the status's total at each step
     outcomes: list[Outcome] = field(default_factory=list)
+    extra_moves_before: int = 0  # in the first status
     status: Status | None = None  # the last one
     verdicts: dict[Scene, bool] = field(default_factory=dict)  # a person's last word on each
 
     def add(self, value: Step | Outcome | Status | Question) -> None:
         if isinstance(value, Step):
             self.steps.append(value)
+            self.extra_moves.append(extra_moves_of(self.status or Status()))
         elif isinstance(value, Outcome):
             self.outcomes.append(value)
         elif isinstance(value, Status):
+            if self.status is None:
+                self.extra_moves_before = extra_moves_of(value)
             self.status = value
         elif value.answer:
             self.verdicts[value.scene] = value.answer == "yes"
+
+
+def extra_moves_of(status: Status) -> int:
+    """The picks and puts that the agent did not ask for."""
+    return status.reset_moves + status.mending_moves
 
 
 def decoded(
@@ -103,7 +113,12 @@ def decoded_with_topic(
 def read_sessions(paths: Iterable[Path], warn: Warn) -> list[Session]:
     """The runs in some bags. One that is there twice counts once, with the more steps."""
     sessions: dict[int, Session] = {}
+    paths = list(paths)
+    recordings = list(filter(may_be_bag, paths)) or paths  # `runs/*` also names other things
     for path in paths:
+        if path not in recordings:
+            warn(f"{path}: holds no recording, and is left out")
+            continue
         found: Counter[Channel] = Counter()
         parts = sessions_in(Bag(path, warn), found)
         if not any(part.steps or part.outcomes for part in parts):
@@ -122,6 +137,7 @@ def _merge(session: Session, twin: Session, warn: Warn) -> None:
     warn(f"{twin.path} holds the same run as {session.path}, which is counted once")
     if len(twin.steps) > len(session.steps):
         session.steps, session.outcomes, session.verdicts = twin.steps, twin.outcomes, twin.verdicts
+        session.extra_moves = twin.extra_moves
 
 
 def sessions_in(bag: Bag, found: Counter[Channel] | None = None) -> list[Session]:
@@ -194,6 +210,12 @@ def count_steps(sessions: Iterable[Session], frozen: bool | None = None) -> dict
     """The totals of a training loop, over the frozen steps, the learning ones, or all."""
     steps = [step for part in sessions for step in part.steps if frozen in (None, step.frozen)]
     return {name: sum(map(counts, steps)) for name, counts in COUNTED.items()}
+
+
+def moves_in(session: Session) -> int:
+    """Every pick and put. A resumed run's status carries on from the totals that it had."""
+    extra_moves = extra_moves_of(session.status or Status()) - session.extra_moves_before
+    return count_steps([session])["arm_moves"] + extra_moves
 
 
 def checked_percepts(session: Session) -> np.ndarray:

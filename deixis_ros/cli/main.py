@@ -11,7 +11,7 @@ from deixis_ros.errors import DeixisError
 from deixis_ros.pipes import survive_closed_pipes
 
 GROUPS = {
-    "Learn on an arm": ("sim", "run"),
+    "Learn on an arm": ("skills", "sim", "run"),
     "Learn without an arm": ("train", "eval", "sweep"),
     "Look at results": ("explain", "report", "bag"),
     "Set up a rig": ("mat", "setup", "doctor", "detect", "virtual-rig"),

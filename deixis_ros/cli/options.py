@@ -56,7 +56,21 @@ OPTIONS: dict[str, dict[str, Any]] = {
     },
     "episodes": {"type": COUNT, "metavar": "N", "help": "Stop after so many episodes."},
     "steps": {"type": COUNT, "metavar": "N", "help": "Stop after so many steps, glances included."},
-    "arm-moves": {"type": COUNT, "metavar": "N", "help": "Stop after so many picks and puts."},
+    "arm-moves": {
+        "type": COUNT,
+        "metavar": "N",
+        "help": "Stop after so many picks and puts of the learner's own.",
+    },
+    "moves": {
+        "type": COUNT,
+        "metavar": "N",
+        "help": "Stop after so many picks and puts in all, resets and recovery included.",
+    },
+    "resets": {
+        "type": click.Choice(["none", "random"], case_sensitive=False),
+        "help": "Whether a random start is laid out between episodes.  [default: none for "
+        "dyna-rules, unless the task has a fixed start; else random]",
+    },
 }
 
 

@@ -16,7 +16,8 @@ class Budget(NamedTuple):
 
     episodes: int = UNLIMITED
     steps: int = UNLIMITED
-    arm_moves: int = UNLIMITED
+    arm_moves: int = UNLIMITED  # the agent's own picks and puts
+    moves: int = UNLIMITED  # every pick and put, those of resets and recovery too
 
 
 TALLY = np.dtype(
@@ -27,6 +28,7 @@ TALLY = np.dtype(
         ("arm_moves", np.int64),
         ("reward", np.float64),
         ("in_episode", np.int64),
+        ("moves", np.int64),  # `training.loop.train` adds those that the agent did not ask for
     ]
 )
 
@@ -46,6 +48,7 @@ def _run(world: World, agent: Agent, budget: Budget, tally: Record) -> None:
         tally.episodes < budget.episodes
         and tally.steps < budget.steps
         and tally.arm_moves < budget.arm_moves
+        and tally.moves < budget.moves
     ):
         if not tally.in_episode:
             world.reset()
@@ -56,6 +59,7 @@ def _run(world: World, agent: Agent, budget: Budget, tally: Record) -> None:
             agent.observe(action, reward, world.percept, ending == SOLVED)
         tally.steps += 1
         tally.arm_moves += arm_moved
+        tally.moves += arm_moved
         tally.reward += reward
         tally.solved += ending == SOLVED
         tally.episodes += ending != GOING_ON

@@ -15,7 +15,7 @@ from numpy.lib.format import read_array
 
 from deixis_ros.errors import InputError
 from deixis_ros.files import Settings, check_settings, replacing
-from deixis_ros.learners.base import Learner
+from deixis_ros.learners.base import Knowledge, Learner
 from deixis_ros.learners.registry import build_learner, check_parameters, learner_name
 from deixis_ros.world.senses import Senses, SensesSpec, build_senses
 from deixis_ros.world.task import Task
@@ -52,7 +52,8 @@ def new_policy(
     return Policy(name, checked, senses, build_learner(name, senses, seed, checked))
 
 
-def save_policy(policy: Policy, path: Path) -> None:
+def save_policy(policy: Policy, path: Path, extra: Knowledge | None = None) -> None:
+    """`extra` arrays are stored beside the learner's."""
     header = Header(
         version=FORMAT_VERSION,
         learner=policy.name,
@@ -63,7 +64,11 @@ def save_policy(policy: Policy, path: Path) -> None:
         task=policy.task,
     )
     text = header.model_dump_json(by_alias=True, exclude_none=True)
-    arrays: dict[str, Any] = {**policy.learner.knowledge(), HEADER: np.array(text.encode())}
+    arrays: dict[str, Any] = {
+        **policy.learner.knowledge(),
+        **(extra or {}),
+        HEADER: np.array(text.encode()),
+    }
     with replacing(path) as file:
         np.savez(file, **arrays)
 

@@ -18,6 +18,7 @@ def describe_graph_run(run: RunFolder, learner: str | None = None) -> RunDescrip
         "actor": outside if settings.outside_agent else "learner",
         "frozen": not is_learning,
         "budget": (settings.learning if is_learning else settings.testing).budget or {},
+        "resets": settings.resets,
         "place": "simulated" if settings.simulated else "real",
         "source": settings.simulator or "",
     }

@@ -38,7 +38,7 @@ class Display(Protocol):
 class Phase(Settings):
     """Learning, or a frozen test."""
 
-    budget: dict[str, int] | None = None  # totals at which it ends; None leaves it out
+    budget: dict[str, int] | None = None  # totals at which it ends; {}: when sure; None: left out
     done: dict[str, int] = Field(default_factory=dict)  # totals from before the run was resumed
 
 
@@ -63,6 +63,8 @@ class RunSettings(Settings):
     outside_agent: bool = False  # it acts, and the learner learns from the bag afterwards
     manual: bool = False  # the outside agent is a person at the dashboard
     reward: Literal["task", "human"] = "task"
+    resets: Literal["none", "random"] = "random"  # while learning; a test has fresh scenes
+    showcase: bool = False  # the test's scenes each take several moves
     resumed: int = 0  # how many times
     checkpoint_ns: int = 0  # the checkpoint holds what was learned before this time
     status: Status = Status()  # perception's totals by then
@@ -117,7 +119,7 @@ class RunFolder:
     def about(self, task_name: str) -> tuple[str, str, str]:
         """Who does what, the goal, and where: the three parts of a sentence."""
         settings = self.settings
-        verb = "learns" if settings.learning.budget else "plays"
+        verb = "plays" if settings.learning.budget is None else "learns"
         if settings.outside_agent:
             verb = f"watches {'you' if settings.manual else 'an outside agent'} play"
         goal = "what you reward" if settings.reward == "human" else task_name
@@ -132,7 +134,7 @@ class RunFolder:
     def in_words(self) -> str:
         result = self.result()
         lines = []
-        if self.settings.learning.budget and result["tested"]:
+        if self.settings.learning.budget is not None and result["tested"]:
             lines.append("That includes the frozen test: {tested_solved} of {tested} new scenes.")
         lines += [
             "Robot time: {robot_seconds:,.0f} s, of which {reset_seconds:,.0f} s for"
@@ -147,11 +149,17 @@ class RunFolder:
 def say_totals(summary: Mapping[str, Any]) -> str:
     """Each agent with its own episodes."""
     whose = "explorer_" if summary["explorer"] else ""
+    moves = f"{summary['arm_moves']:,} arm moves"
+    if summary.get("moves") is not None:
+        others = summary["moves"] - summary["arm_moves"]
+        moves = f"{summary['moves']:,} moves" + f", {others:,} of them to reset or recover" * (
+            others > 0
+        )
     words = (
         f"{summary['agent']} on {summary['task']}: solved {summary[f'{whose}solved']:,} of"
-        f" {summary[f'{whose}episodes']:,} episodes in {summary['arm_moves']:,} arm moves"
-        f" ({summary['steps']:,} steps)."
+        f" {summary[f'{whose}episodes']:,} episodes in {moves} ({summary['steps']:,} steps)."
     )
+    words += " It is sure of the goal." * bool(summary.get("sure"))
     if summary["explorer"] and summary["episodes"]:
         words += (
             "\n{learner}, trained in its model, solved {solved:,} of {episodes:,} new scenes in"

@@ -17,8 +17,10 @@ from deixis_ros.runs.stopping import stop_requests
 from deixis_ros.runs.training import teach_pupil
 from deixis_ros.sim.profile import load_profile
 from deixis_ros.training.choices import Choices, describe_run, explorer_and_pupil, without_task
+from deixis_ros.training.loop import stops_by_itself
 
-DEMONSTRATION = Phase(budget={"episodes": 5, "arm_moves": 60}), Phase(budget={"episodes": 3})
+# With no budget. A learner that can be `sure` learns until it is.
+LEARNING, TESTING = Phase(budget={"episodes": 5, "arm_moves": 60}), Phase(budget={"episodes": 3})
 
 
 class RunRequest(NamedTuple):
@@ -44,6 +46,8 @@ def check_request(
     manner = _settled(manner, choices, earlier)
     if manner["outside_agent"] and not (choices.learner or choices.policy or earlier):
         choices = choices.model_copy(update={"learner": "q"})  # off-policy, and fits every view
+    if manner["outside_agent"] and not (choices.resets or earlier):
+        choices = choices.model_copy(update={"resets": "random"})
     hardware, location = _find_rig(simulated, rig, earlier)
     from_topic = not simulated and image_topic(hardware.camera.source) is not None
     shares_domain = manner["network"] or from_topic
@@ -111,7 +115,8 @@ def _begin(choices: Choices, rig: Rig, manner: dict[str, Any]) -> RunFolder:
     if manner["reward"] == "human" and not choices.frozen:
         policy, pupil = without_task(policy), pupil and without_task(pupil)
     check_fit(task, rig.layout)
-    learning, testing = DEMONSTRATION
+    learning, testing = Phase(budget={}) if stops_by_itself(policy.learner) else LEARNING, TESTING
+    description = describe_run(choices, task, policy, pupil)
     if (budget := choices.limits) or manner["outside_agent"]:
         learning, testing = Phase(budget=budget), Phase()
     settings = RunSettings(
@@ -122,9 +127,10 @@ def _begin(choices: Choices, rig: Rig, manner: dict[str, Any]) -> RunFolder:
         seed=choices.seed,
         learning=Phase() if choices.frozen else learning,
         testing=Phase(budget=budget) if choices.frozen and budget else testing,
+        resets=description.resets,
+        showcase=not (budget or choices.frozen or manner["outside_agent"]),
         **manner,
     )
-    description = describe_run(choices, task, policy, pupil)
     if settings.reward == "human":
         description = description.rewarded_by_a_person(uuid.uuid4().hex[:12])
     lock = claim_folder(choices.out)

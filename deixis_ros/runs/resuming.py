@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from deixis_ros.bags.reader import Bag, Warn
-from deixis_ros.bags.sessions import Session, count_steps, sessions_in
+from deixis_ros.bags.sessions import Session, count_steps, extra_moves_of, sessions_in
 from deixis_ros.bags.writer import repair
 from deixis_ros.errors import InputError
 from deixis_ros.executive.table import check_fit
@@ -37,8 +37,9 @@ def resume(run: RunFolder, choices: Choices, rig: Rig, manner: dict[str, Any], w
     settings = run.settings
     if settings.simulated and (outcomes := [each for part in sessions for each in part.outcomes]):
         run.table.write_text(str(outcomes[-1].after))
-    learning, testing = _phases_from_here(settings, sessions, choices.limits)
     statuses = [session.status for session in sessions if session.status] or [settings.status]
+    extra_moves = extra_moves_of(statuses[-1])
+    learning, testing = _phases_from_here(settings, sessions, choices.limits, extra_moves)
     changes = {"learning": learning, "testing": testing, "resumed": settings.resumed + 1}
     status = dataclasses.replace(statuses[-1], request="")
     run.settings = RunSettings(**{**dict(settings), **manner, **changes, "status": status})
@@ -95,6 +96,7 @@ def _refuse_conflicts(
         "policy": given and not (settings.from_policy and _same_knowledge(given, policy)),
         "imagine": choices.imagine and not run.pupil.exists(),
         "frozen": choices.frozen and settings.learning.budget is not None,
+        "resets": choices.resets not in (None, settings.resets),
         "reward": manner["reward"] != settings.reward,
         "manual": manner["manual"] and not settings.manual,
         "outside-agent": manner["outside_agent"] and not settings.outside_agent,
@@ -113,14 +115,15 @@ def _recover(run: RunFolder, warn: Warn) -> list[Session]:
 
 
 def _phases_from_here(
-    settings: RunSettings, sessions: list[Session], more: dict[str, int]
+    settings: RunSettings, sessions: list[Session], more: dict[str, int], extra_moves: int
 ) -> tuple[Phase, Phase]:
     """A new budget counts from where the run stopped. Without one, the old one is finished."""
     learning = Phase(budget=settings.learning.budget, done=count_steps(sessions, frozen=False))
     testing = Phase(budget=settings.testing.budget, done=count_steps(sessions, frozen=True))
     if not more:
         return learning, testing
-    extended = learning if learning.budget else testing
-    budget = {name: extended.done[name] + count for name, count in more.items()}
-    extended = Phase(budget=budget, done=extended.done)
-    return (extended, Phase(done=testing.done)) if learning.budget else (learning, extended)
+    is_learning = learning.budget is not None
+    done = learning.done if is_learning else testing.done
+    spent = {**done, "moves": done["arm_moves"] + extra_moves}
+    extended = Phase(budget={name: spent[name] + count for name, count in more.items()}, done=done)
+    return (extended, Phase(done=testing.done)) if is_learning else (learning, extended)

@@ -55,11 +55,14 @@ class _Checkpoints:
         return {**summary, "policy": self._folder / POLICY}
 
     def _learn(self, stop: StopRequest, display: Display) -> None:
-        policy = self._training.policy
+        policy, advice = self._training.policy, None
         with display.progress_bar(f"{policy.name} learns") as show:
 
             def on_progress(share: float) -> None:
+                nonlocal advice
                 show(share)
+                if not advice and (advice := getattr(policy.learner, "gave_up", None)):
+                    display.say(advice)
                 if time.perf_counter() > self._saved_s + SAVE_EVERY_S:
                     self._save(policy, {"stopped_early": True})
 
@@ -70,7 +73,7 @@ class _Checkpoints:
         seconds = time.perf_counter() - self._began_s - sum(self._compiling_s)
         if policy:
             save_policy(policy, self._folder / POLICY)
-        totals = {**points[-1]._asdict(), **training.totals, **more, "seconds": seconds}
+        totals = {**points[-1]._asdict(), **training.totals(), **more, "seconds": seconds}
         save_results(self._folder, summary := training.description.summary(totals), points)
         self._saved_s = time.perf_counter()
         return summary

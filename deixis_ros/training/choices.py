@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -28,6 +28,7 @@ class Budgeted(Settings):
     episodes: Count | None = None
     steps: Count | None = None
     arm_moves: Count | None = None
+    moves: Count | None = None
 
     @property
     def limits(self) -> dict[str, int]:
@@ -51,6 +52,9 @@ class Choices(Budgeted):
     policy: Path | None = None
     frozen: bool = False
     imagine: bool = False
+    resets: Literal["none", "random"] | None = None
+    teacher: Literal["scripted"] | None = None
+    examples: Path | None = None
     out: Path | None = None
 
 
@@ -92,6 +96,16 @@ def explorer_and_pupil(
     return task, explorer, _fresh_policy(choices.model_copy(update=pupil_only), task)
 
 
+def resets_for(choices: Choices, task: Task, policy: Policy) -> Literal["none", "random"]:
+    """The published learners and a fixed start keep the papers' protocol unless told otherwise."""
+    if choices.frozen and choices.resets == "none":
+        raise InputError(
+            "--resets none: a frozen policy is tested on fresh scenes; see `deixis do`"
+        )
+    carries_on = policy.name == DEFAULT_LEARNER and task.start is None and not choices.frozen
+    return choices.resets or ("none" if carries_on else "random")
+
+
 def without_task(policy: Policy) -> Policy:
     """For one that a person rewards: the goal of the table's task says nothing about it."""
     return policy._replace(task=None)
@@ -118,6 +132,7 @@ def describe_run(
         explorer=policy.name if pupil else None,
         frozen=choices.frozen,
         starting_policy=_policy_label(choices.policy) if choices.policy else "",
+        resets=resets_for(choices, task, policy),
         seed=choices.seed,
         **more,
     )

@@ -19,7 +19,6 @@ from deixis_ros.world.state import UNLIMITED
 
 if TYPE_CHECKING:
     from deixis_ros.bags.sessions import Session
-    from deixis_ros.messages.topics import Step
 
 POINTS = 100
 CURVE, SUMMARY = "curve.csv", "summary.json"
@@ -33,32 +32,39 @@ class Point(NamedTuple):
     episodes: int = 0
     solved: int = 0
     reward: float = 0.0
+    moves: int | None = None  # None where the resets were not counted
 
 
 class Curve:
     """A run's totals at the start and at each mark."""
 
-    def __init__(self) -> None:
-        self.points = [Point()]
+    def __init__(self, counts_moves: bool = False) -> None:
+        self._counts_moves = counts_moves
+        self.points = [Point(moves=0 if counts_moves else None)]
+        self.on_part: Callable[[int], None] = lambda part: None  # after each hundredth
         self._tally = new_tally()  # of `train`
 
     def so_far(self) -> list[Point]:
         """The marks, and the present totals if `train` is between two."""
-        now = _as_point(self._tally)
+        now = self._as_point(self._tally)
         return self.points + [now] * (now.steps > self.points[-1].steps)
 
     def mark(self, tally: Record) -> None:
-        if (point := _as_point(tally)) != self.points[-1]:
+        if (point := self._as_point(tally)) != self.points[-1]:
             self.points.append(point)
+
+    def _as_point(self, tally: Record) -> Point:
+        counts = (int(tally[name]) for name in Point._fields[:4])
+        reward = float(f"{tally['reward']:.9g}")  # less a long sum's noise
+        return Point._make([*counts, reward, int(tally["moves"]) if self._counts_moves else None])
 
     def retrace(self, sessions: Iterable["Session"]) -> None:
         """Mark each hundredth of the steps that recorded runs learned from."""
-        from deixis_ros.messages.topics import RESET  # too slow to import for every run of a sweep
-
-        steps = [s for each in sessions for s in each.steps if s.action != RESET and not s.frozen]
-        totals = totals_along(steps)
+        totals = totals_along(sessions, frozen=False)
         for part in range(1, POINTS + 1):
-            self.mark(dict(zip(Point._fields, totals[_part_of(len(steps), part)], strict=True)))
+            self.mark(
+                dict(zip(Point._fields, totals[_part_of(len(totals) - 1, part)], strict=True))
+            )
 
     def train(
         self,
@@ -69,25 +75,32 @@ class Curve:
     ) -> None:
         """Mark each hundredth of the budget, so that runs with one budget share an axis."""
         tally = self._tally
+
+        def report(_: Record) -> None:
+            if budget == Budget() and tally.arm_moves > self.points[-1].arm_moves:
+                self.mark(tally)  # there are no hundredths, so each move is marked
+            on_progress(share_spent(budget, tally))
+
         for part in range(1, POINTS + 1):
-            so_far = Budget(*(_part_of(limit, part) for limit in budget))
             try:
-                train(world, agent, so_far, lambda t: on_progress(share_spent(budget, t)), tally)
+                train(world, agent, Budget(*(_part_of(n, part) for n in budget)), report, tally)
             finally:  # also after Ctrl-C
                 self.mark(tally)
+            self.on_part(part)
 
 
-def totals_along(steps: Iterable["Step"]) -> np.ndarray:
-    """A row for the `Point` at the start, and for that after each recorded step."""
+def totals_along(sessions: Iterable["Session"], frozen: bool | None = None) -> np.ndarray:
+    """A row for the `Point` at the start, and after each frozen step, learning step, or any."""
     from deixis_ros.bags.sessions import COUNTED  # too slow to import for every run of a sweep
 
-    gains = [(*(COUNTED[name](step) for name in Point._fields[:-1]), step.reward) for step in steps]
-    return np.cumsum([Point(), *gains], axis=0)
-
-
-def _as_point(tally: Record) -> Point:
-    *counts, reward = (tally[name] for name in Point._fields)
-    return Point._make([*map(int, counts), float(f"{reward:.9g}")])  # less a long sum's noise
+    gains, extra_moves = [(0.0,) * 5], [0]
+    for session in sessions:
+        for step, extra in zip(session.steps, session.extra_moves, strict=True):
+            if COUNTED["steps"](step) and frozen in (None, step.frozen):
+                gains.append((*(COUNTED[name](step) for name in Point._fields[:4]), step.reward))
+                extra_moves.append(extra)
+    totals = np.cumsum(gains, axis=0)
+    return np.column_stack([totals, totals[:, 1] + np.maximum.accumulate(extra_moves)])
 
 
 def budget_of(curve: np.ndarray) -> dict[str, int]:

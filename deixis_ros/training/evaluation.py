@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from deixis_ros.learners.base import Agent, Learner
 from deixis_ros.learners.loop import Budget, new_tally, run
 from deixis_ros.learners.policy import Policy
-from deixis_ros.training.loop import StalledError, Watchdog, share_spent
+from deixis_ros.training.loop import StalledError, Watchdog, begin_episode, share_spent
+from deixis_ros.training.resets import with_resets
 from deixis_ros.world.base import World
 from deixis_ros.world.planning.goal_planning import plan_to_meet
 from deixis_ros.world.senses import Senses, SensesSpec, build_senses
@@ -21,17 +23,24 @@ from deixis_ros.world.tasks import load_task
 DEFAULT_BUDGET = Budget(episodes=100)
 OPTIMUM_EFFORT = 300_000
 TEST_STEPS = 100
+LEARNED_SHARE, LEARNED_EXCESS = 0.95, 1.1  # of the scenes solved, and of the fewest moves
 TEST_SEEDS_FROM = 10**9  # added to a run's seed, so that its test has other starts
 
 
 class Evaluation(NamedTuple):
-    """Both counts of moves are summed over the solved episodes."""
+    """`arm_moves` and `optimal_moves` are summed over the solved episodes."""
 
     episodes: int
     solved: int
     arm_moves: int
     optimal_moves: int
     optimal_is_lower_bound: bool  # some scene was too large to prove its shortest solution
+    moves: int | None = None  # every pick and put, if a budget of moves had the resets planned
+
+    @property
+    def is_learned(self) -> bool:
+        solves = self.solved >= LEARNED_SHARE * self.episodes > 0
+        return solves and self.arm_moves <= LEARNED_EXCESS * self.optimal_moves
 
 
 def evaluate(
@@ -42,32 +51,35 @@ def evaluate(
     budget: Budget = DEFAULT_BUDGET,
     on_progress: Callable[[float], None] = lambda share: None,
 ) -> Evaluation:
-    world = symbolic_world(task, senses, seed, limits_for(task, frozen=True))
-    agent, tally = learner.frozen(seed), new_tally()
+    table = symbolic_world(task, senses, seed, limits_for(task, frozen=True))
+    world, agent, tally = (
+        with_resets(table, task, "random", budget),
+        learner.frozen(seed),
+        new_tally(),
+    )
     arm_moves, shortest, watchdog = 0, [], Watchdog(budget, tally, DEFAULT_BUDGET.episodes)
-    while (share := share_spent(budget, tally)) < 1:
-        try:
+    with suppress(StalledError):  # the unsolved episodes are the result
+        while (share := share_spent(budget, tally)) < 1:
             watchdog.check()
-        except StalledError:
-            break  # the unsolved episodes are the result
-        on_progress(share)
-        world.reset()
-        agent.start(world.percept)
-        start, before = world.cells(world.scene), tally.copy()
-        tally.in_episode = True
-        run(world, agent, budget._replace(episodes=int(tally.episodes) + 1), tally)
-        if tally.solved > before["solved"]:
-            arm_moves += int(tally.arm_moves - before["arm_moves"])
-            shortest.append(plan_to_meet(world.goal, start, OPTIMUM_EFFORT))
+            on_progress(share)
+            begin_episode(world, agent, tally)
+            start, before = table.cells(table.scene), tally.copy()
+            run(table, agent, budget._replace(episodes=int(tally.episodes) + 1), tally)
+            if tally.solved > before["solved"]:
+                arm_moves += int(tally.arm_moves - before["arm_moves"])
+                shortest.append(plan_to_meet(table.goal, start, OPTIMUM_EFFORT))
     optimal_moves = sum(plan.at_least for plan in shortest)
     unproven = not all(plan.is_shortest for plan in shortest)
-    return Evaluation(int(tally.episodes), len(shortest), arm_moves, optimal_moves, unproven)
+    moves = None if world is table else int(tally.moves)
+    return Evaluation(int(tally.episodes), len(shortest), arm_moves, optimal_moves, unproven, moves)
 
 
 def frozen_test(policy: Policy, task: Task, seed: int, episodes: int) -> dict[str, Any]:
     """The `test_` keys of a summary, for a policy that was trained with `seed`."""
     trial = policy.learner, policy.senses, task, TEST_SEEDS_FROM + seed
-    found = evaluate(*trial, Budget(episodes=episodes))._asdict()
+    evaluation = evaluate(*trial, Budget(episodes=episodes))
+    found = {**evaluation._asdict(), "learned": evaluation.is_learned}
+    del found["moves"]
     if has_score(task):
         found["score"] = round(score(*trial), 6)
     return {f"test_{name}": value for name, value in found.items()}

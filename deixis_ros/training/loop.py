@@ -44,19 +44,52 @@ def train(
     on_progress: Callable[[Record], None] = lambda tally: None,
     tally: Record | None = None,
 ) -> Record:
-    """Returns the tally. The pauses for progress, and for Ctrl-C, do not change the run."""
+    """Returns the tally. The pauses for progress, and for Ctrl-C, do not change the run.
+
+    With no limit at all it ends when the agent is `sure`, or `gave_up`. A world with `extra_moves`
+    has so far made that many picks and puts of its own; its steps may be those of an `inner` one.
+    """
     tally = new_tally() if tally is None else tally
     stride, watchdog = 1 + int(tally.steps) // 100, Watchdog(budget, tally)
-    while share_spent(budget, tally) < 1:
+    until_done = budget == Budget()
+    while share_spent(budget, tally) < 1 and not (until_done and is_done(agent)):
         began = time.perf_counter()
-        run(
-            world, agent, budget._replace(steps=min(budget.steps, int(tally.steps) + stride)), tally
-        )
+        steps = min(budget.steps, int(tally.steps) + (1 if until_done else stride))
+        advance(world, agent, budget._replace(steps=steps), tally)
         quick = time.perf_counter() - began < PROGRESS_INTERVAL_S
-        stride = stride * 2 if quick else max(1, stride // 2)
+        stride = min(stride * 2, UNLIMITED // 2) if quick else max(1, stride // 2)
         on_progress(tally)
         watchdog.check()
     return tally
+
+
+def advance(world: World, agent: Agent, budget: Budget, tally: Record) -> None:
+    """`run`, but it returns whenever the world may have made moves of its own."""
+    if not hasattr(world, "extra_moves"):
+        return run(world, agent, budget, tally)
+    if not tally.in_episode:
+        begin_episode(world, agent, tally)
+    elif hasattr(world, "inner"):
+        run(world.inner, agent, budget._replace(episodes=int(tally.episodes) + 1), tally)
+    else:
+        ends = {"episodes": int(tally.episodes) + 1, "arm_moves": int(tally.arm_moves) + 1}
+        run(world, agent, budget._replace(**ends), tally)
+        tally.moves = tally.arm_moves + world.extra_moves
+    return None
+
+
+def begin_episode(world: World, agent: Agent, tally: Record) -> None:
+    world.reset()
+    agent.start(world.percept)
+    tally.in_episode, tally.moves = True, tally.arm_moves + getattr(world, "extra_moves", 0)
+
+
+def stops_by_itself(agent: Agent) -> bool:
+    return hasattr(agent, "sure")
+
+
+def is_done(agent: Agent) -> bool:
+    return bool(getattr(agent, "sure", False) or getattr(agent, "gave_up", None))
 
 
 def share_spent(budget: Budget, tally: Record) -> float:

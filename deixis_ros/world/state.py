@@ -18,7 +18,7 @@ MAX_BLOCKS = MAX_SLOTS + MAX_CUBES
 MAX_MARKERS = NAMED + MAX_BLOCKS
 ANY_BLOCK = AIR  # in the place of a colour
 COLUMN, LEVEL = range(2)
-FIXED, SHUFFLED, PILED = range(3)
+FIXED, SHUFFLED, PILED, KEPT = range(4)
 
 # What every step needs comes first and close together, so that many worlds fit a processor's cache.
 STATE = np.dtype(

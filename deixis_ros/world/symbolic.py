@@ -11,7 +11,7 @@ from deixis_ros.world.rules import begin_episode, column_to_move_at, take_step
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import Senses, senses_for
 from deixis_ros.world.start_sampling import sample_start
-from deixis_ros.world.state import EpisodeLimits, colours_of, limits_for, new_state, scene_of
+from deixis_ros.world.state import KEPT, EpisodeLimits, colours_of, limits_for, new_state, scene_of
 from deixis_ros.world.task import Task
 
 
@@ -24,7 +24,8 @@ class SymbolicWorld(NamedTuple):
 
     @compiled_method
     def reset(self) -> None:
-        sample_start(self.state, self.goal)
+        if self.state.start_kind != KEPT:
+            sample_start(self.state, self.goal)
         begin_episode(self.state, self.percept)
 
     @compiled_method
@@ -48,6 +49,13 @@ def symbolic_world(
     state = new_state(task, senses, seed, limits or limits_for(task, frozen=False))
     goal = task.goal.compiled(colours_of(state))
     return SymbolicWorld(state, goal, np.zeros(len(senses.features), np.int8))
+
+
+def without_resets(world: SymbolicWorld) -> SymbolicWorld:
+    """After its first start, each episode goes on from the scene on which the last one ended."""
+    sample_start(world.state, world.goal)
+    world.state.start_kind = KEPT
+    return world
 
 
 def first_start(task: Task, seed: int) -> Scene:

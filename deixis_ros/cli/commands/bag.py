@@ -35,7 +35,7 @@ def info(path: Path, as_json: bool) -> None:
     from collections import Counter
 
     from deixis_ros.bags.reader import Bag, Channel
-    from deixis_ros.bags.sessions import count_steps, sessions_in
+    from deixis_ros.bags.sessions import count_steps, moves_in, sessions_in
 
     problems: list[str] = []
     found: Counter[Channel] = Counter()
@@ -43,14 +43,14 @@ def info(path: Path, as_json: bool) -> None:
     runs: list[dict[str, Any]] = [
         part.description.model_dump(exclude={"explorer", "parameters"})
         | {"learner": part.description.agent, "view": part.senses.view}
-        | {"simulated": part.info.simulated, **count_steps([part])}
+        | {"simulated": part.info.simulated, **count_steps([part]), "moves": moves_in(part)}
         for part in sessions
     ]
     lines = [f"{count:>9,}  {topic}  ({kind})" for (topic, kind), count in sorted(found.items())]
     lines.append(f"{found.total():>9,}  messages in all")
     lines += [
         "{learner} on {task}, {view} view, seed {seed}: solved {solved:,} of {episodes:,} episodes"
-        " in {arm_moves:,} arm moves".format(**run)
+        " in {moves:,} moves".format(**run)
         for run in runs
     ] or ["It holds no run of deixis_ros."]
     for problem in problems:

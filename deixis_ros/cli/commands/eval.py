@@ -11,7 +11,9 @@ from deixis_ros.cli.output import json_option, print_result, progress_bar
 
 @click.command()
 @click.argument("policy", type=click.Path(path_type=Path))
-@shared_options("task", "learner", "view", "actions", "seed", "episodes", "steps", "arm-moves")
+@shared_options(
+    "task", "learner", "view", "actions", "seed", "episodes", "steps", "arm-moves", "moves"
+)
 @json_option
 def command(as_json: bool, **options: Any) -> None:
     """Test a frozen policy in the symbolic world.

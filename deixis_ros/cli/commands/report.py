@@ -25,12 +25,14 @@ PATH = click.Path(path_type=Path)
     metavar="FILE.webp",
     help="Also film the first RUN's policy as it plays a new scene on the simulated arm.",
 )
+@click.option("--task", metavar="NAME|FILE", help="The task to film.  [default: the one learned]")
 @click.option("--learner", metavar="module:Class", help="Open the policies of this learner too.")
 @json_option
 def command(
     runs: tuple[Path, ...],
     out: Path | None,
     animation: Path | None,
+    task: str | None,
     learner: str | None,
     as_json: bool,
 ) -> None:
@@ -56,18 +58,9 @@ def command(
     records, lost = read_runs(runs)
     save_page(report_page(records, lost, learner), page)
     if animation:
-        _film(animation, runs[0], learner)
+        from deixis_ros.ui.report.film import film_run
+
+        with progress_bar("Filming") as show:
+            film_run(animation, records[0].folder, task, learner, show)
     in_words = f"Report: {page}" + f"\nAnimation: {animation}" * bool(animation)
     print_result({"runs": len(records), "report": page, "animation": animation}, in_words, as_json)
-
-
-def _film(path: Path, run: Path, learner: str | None) -> None:
-    from deixis_ros.executive.table import check_fit
-    from deixis_ros.sim.profile import load_profile
-    from deixis_ros.training.choices import Choices, task_and_policy
-    from deixis_ros.ui.report.film import write_film
-
-    task, policy = task_and_policy(Choices(policy=run, learner=learner, frozen=True))
-    check_fit(task, load_profile("ideal").layout)
-    with progress_bar("Filming") as show:
-        write_film(path, policy, task, show)

@@ -27,7 +27,7 @@ def command(as_json: bool, **options: Any) -> None:
     \b
     Examples:
       deixis run
-      deixis run --rig bench.yaml --task tower --arm-moves 120 --out runs/tower
+      deixis run --rig bench.yaml --task tower --moves 120 --out runs/tower
       deixis run --policy runs/tower --frozen --episodes 5
       deixis run --resume runs/tower
     """

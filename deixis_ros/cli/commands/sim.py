@@ -27,16 +27,16 @@ if TYPE_CHECKING:
 def command(as_json: bool, **options: Any) -> None:
     """Learn on a simulated arm, through camera, ROS 2 and serial port.
 
-    With no budget it gives a demonstration: it learns from nothing, and then plays a few new
+    With no budget it gives a demonstration: it learns until it is sure, and then plays three new
     scenes frozen. Every run is recorded. Ctrl-C parks the arm and keeps the policy.
 
     \b
     Examples:
       deixis sim
-      deixis sim --task tower --arm-moves 120 --rig worn --out runs/tower
+      deixis sim --task tower --moves 120 --rig worn --out runs/tower
       deixis sim --policy runs/tower --frozen --episodes 20
       deixis sim --reward human
-      deixis sim --resume runs/tower --arm-moves 50
+      deixis sim --resume runs/tower --moves 50
     """
     from deixis_ros.cli.runs import run_to_the_end
 
@@ -48,7 +48,9 @@ def prepare(
 ) -> "Launch":
     from deixis_ros.cli import runs
 
-    has_budget = any(shared[name] is not None for name in ("episodes", "steps", "arm_moves"))
+    has_budget = any(
+        shared[name] is not None for name in ("episodes", "steps", "arm_moves", "moves")
+    )
     manner = take_manner(shared)
     is_watched = gui or manner["reward"] == "human"
     lockstep = speed == "max" if speed else has_budget and not is_watched

@@ -40,7 +40,7 @@ class OfflineTraining(NamedTuple):
 
 
 def bag_training(paths: Sequence[Path], choices: Choices, on_warning: Warn) -> Training:
-    totals: dict[str, Any] = {"warnings": []}
+    totals: dict[str, Any] = {"warnings": [], "sure": False}
 
     def warn(problem: str) -> None:
         totals["warnings"].append(problem)
@@ -51,19 +51,21 @@ def bag_training(paths: Sequence[Path], choices: Choices, on_warning: Warn) -> T
     source = hashlib.sha256(str([part.info.id for part in plan.sessions]).encode()).hexdigest()[:6]
     description = describe_run(
         choices, plan.task, plan.policy, plan.pupil, budget=choices.limits, place="bags"
-    ).model_copy(update={"source": source, "seed": plan.seed})
+    ).model_copy(update={"source": source, "seed": plan.seed, "resets": "random"})
     if plan.verdicts is not None:
         description = description.rewarded_by_a_person(plan.sessions[0].description.goal_id)
 
     def learn_all(on_progress: Callable[[float], None]) -> None:
         totals.update(learn(plan, warn, on_progress, curve))
 
-    return Training(description, plan.policy, plan.pupil, learn_all, curve, totals)
+    return Training(description, plan.policy, plan.pupil, learn_all, curve, lambda: totals)
 
 
 def plan_offline(sessions: Sequence[Session], choices: Choices) -> OfflineTraining:
     if choices.frozen:
         raise InputError("--frozen: a frozen policy learns nothing from a bag; see `deixis eval`")
+    if choices.resets or choices.moves is not None:
+        raise InputError("--resets and --moves: no arm moves while it learns from a bag")
     choices = _completed(choices, sessions[0])
     task, policy, pupil = explorer_and_pupil(choices, None if choices.task else _one_task(sessions))
     for session in sessions:

@@ -1,4 +1,4 @@
-"""What a sweep file may say, and the runs that it stands for."""
+"""The runs that a sweep file stands for."""
 
 import inspect
 import itertools
@@ -6,12 +6,12 @@ import math
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from pydantic import BeforeValidator, Field
+import numpy as np
 
 from deixis_ros.errors import InputError, one_of
-from deixis_ros.files import read_settings
+from deixis_ros.files import check_settings, read_settings
 from deixis_ros.learners.loop import Budget
 from deixis_ros.learners.registry import (
     DEFAULT_LEARNER,
@@ -20,50 +20,18 @@ from deixis_ros.learners.registry import (
     factory_of,
     learner_name,
 )
-from deixis_ros.training.choices import DEFAULT_TASK, Budgeted, Count
-from deixis_ros.training.evaluation import DEFAULT_BUDGET
+from deixis_ros.training.choices import Choices
+from deixis_ros.training.sweep.file import MAX_RUNS, Axes, LearnerEntry, SweepFile, TaskEntry
 from deixis_ros.training.sweep.job import Job, code_digest
+from deixis_ros.world.goal_sampling import random_task
 from deixis_ros.world.senses import ACTION_SETS, VIEWS
-from deixis_ros.world.task import Task
+from deixis_ros.world.task import Setup, Task
 from deixis_ros.world.tasks import BUILT_IN, load_task
 
-MAX_RUNS = 10_000
-MAX_TASKS = 100
+TEST_POINTS_FOR_MOVES = 12
 
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
-def _no_yes_or_no(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("expected a whole number")
-    return value
-
-
-def _as_seeds(value: Any) -> Any:
-    if isinstance(value, list):
-        return value
-    if type(value) is not int or not 1 <= value <= MAX_RUNS:
-        raise ValueError(f"expected how many, from 1 to {MAX_RUNS:,}, or a list such as [3, 7]")
-    return list(range(value))
-
-
-Seed = Annotated[Count, BeforeValidator(_no_yes_or_no)]
-Names = Annotated[tuple[str, ...], Field(min_length=1), BeforeValidator(_as_list)]
-Values = Annotated[tuple[Any, ...], Field(min_length=1), BeforeValidator(_as_list)]
-
-
-class SweepFile(Budgeted):
-    """One value stands for a list of one. Each learner has its own default view and budget."""
-
-    tasks: Annotated[Names, Field(max_length=MAX_TASKS)] = (DEFAULT_TASK,)
-    learners: Names = (DEFAULT_LEARNER,)
-    views: Names | None = None
-    actions: Names = ("original",)
-    parameters: dict[str, Values] = Field(default_factory=dict)
-    seeds: Annotated[tuple[Seed, ...], Field(min_length=1), BeforeValidator(_as_seeds)] = (0,)
-    test_episodes: Count = DEFAULT_BUDGET.episodes
+Note = Callable[[str], None]
+Axis = list[dict[str, Any]]  # fields of `Choices`, for each of its values
 
 
 class Grid(NamedTuple):
@@ -77,36 +45,47 @@ def load_grid(path: Path, trusted: Collection[str] = ()) -> Grid:
     file = read_settings(path, SweepFile)
     notes: set[str] = set()
     with _naming(path, "learners"):
-        learners = [_trust(learner_name(name), trusted) for name in dict.fromkeys(file.learners)]
-        names = {
-            learner: list(inspect.signature(factory_of(learner)).parameters)[2:]
-            for learner in learners
-        }
+        entries = [_completed(entry, file, trusted) for entry in file.learners]
     with _naming(path, "parameters"):
-        axes = _parameter_axes(file, names)
+        parameters = _parameters(file, entries)
     with _naming(path, "views and actions"):
-        senses = _senses(file, learners, notes.add)
-    variants = sum(len(senses[each]) * math.prod(map(len, axes[each].values())) for each in axes)
-    if (count := len(file.tasks) * variants * len(file.seeds)) > MAX_RUNS:
+        axes = [[_senses(entry, notes.add), *_protocols(entry)] for entry in entries]
+    variants = sum(
+        math.prod(map(len, [*each, *values.values()]))
+        for each, values in zip(axes, parameters, strict=True)
+    )
+    if (count := sum(t.random or 1 for t in file.tasks) * variants * len(file.seeds)) > MAX_RUNS:
         shown = f"{count:,}" if count < 10**15 else "countless"
         raise InputError(f"{path}: the grid has {shown} runs; allowed: at most {MAX_RUNS:,}")
-    with _naming(path, "tasks"):
-        tasks = _tasks(file, path.parent)
     with _naming(path):
-        settings = {learner: _combinations(learner, axes[learner]) for learner in learners}
+        chosen = [
+            choices
+            for entry, each, values in zip(entries, axes, parameters, strict=True)
+            for choices in _choices(entry.learner, each, values, notes.add)
+        ]
+        if not chosen:
+            raise InputError(" ".join(["no run is left.", *sorted(notes)]))
+    with _naming(path, "tasks"):
+        tasks = [pair for entry in file.tasks for pair in _tasks(entry, path.parent)]
+    with _naming(path, "test_tasks"):
+        test_tasks = tuple(_load(name, path.parent) for name in file.test_tasks or ())
+    with _naming(path, "tasks"):
+        _refuse_namesakes([*(task for task, _ in tasks), *test_tasks])
     jobs = [
-        Job(task, name, view, actions, values, seed, *_terms(file, name))
-        for task, name in itertools.product(tasks, learners)
-        for (view, actions), values in itertools.product(senses[name], settings[name])
-        for seed in file.seeds
+        Job(
+            task,
+            family,
+            choices.model_copy(update={"seed": seed}),
+            tuple({each.name: each for each in test_tasks or [task]}.values()),
+            file.test_episodes,
+            file.test_points or (1 if choices.moves is None else TEST_POINTS_FOR_MOVES),
+            file.keep_policies,
+            code_digest(str(choices.learner)),
+        )
+        for (task, family), choices, seed in itertools.product(tasks, chosen, file.seeds)
     ]
-    columns = list(dict.fromkeys(name for each in axes.values() for name in each))
+    columns = list(dict.fromkeys(itertools.chain(*parameters)))
     return Grid(list({job.folder: job for job in jobs}.values()), columns, sorted(notes))
-
-
-def _terms(file: SweepFile, learner: str) -> tuple[Budget, int, str]:
-    """The fields of a `Job` that follow from its learner."""
-    return file.budget or entry_for(learner).budget, file.test_episodes, code_digest(learner)
 
 
 @contextmanager
@@ -117,53 +96,100 @@ def _naming(*source: object) -> Iterator[None]:
         raise InputError(": ".join(map(str, (*source, error)))) from None
 
 
-def _trust(learner: str, trusted: Collection[str]) -> str:
+def _completed(entry: LearnerEntry, file: SweepFile, trusted: Collection[str]) -> LearnerEntry:
+    """With the file's axes where it has none. Any budget of its own replaces the file's whole."""
+    learner = learner_name(entry.learner)
     if ":" in learner and learner not in map(str.strip, trusted):
         raise InputError(f"if you trust the code of {learner}, add --learner {learner}")
-    return learner
+    own = entry.model_fields_set | {"parameters"}
+    if own & set(Budget._fields):
+        own |= set(Budget._fields)
+    inherited = {name: getattr(file, name) for name in Axes.model_fields.keys() - own}
+    return entry.model_copy(update={**inherited, "learner": learner})
 
 
-def _parameter_axes(file: SweepFile, names: dict[str, list[str]]) -> dict[str, dict[str, Values]]:
-    """For each learner, the values of those parameters that it has."""
-    known = dict.fromkeys(itertools.chain(*names.values()))
-    given = {
-        one_of(name.replace("-", "_"), known, "parameter"): values
-        for name, values in file.parameters.items()
-    }
-    if len(given) < len(file.parameters):
+def _parameters(file: SweepFile, entries: list[LearnerEntry]) -> list[dict[str, tuple[Any, ...]]]:
+    """For each entry, the values of those parameters that its learner has."""
+    names = [list(inspect.signature(factory_of(e.learner)).parameters)[2:] for e in entries]
+    shared = _tidied(file.parameters, list(dict.fromkeys(itertools.chain(*names))))
+    return [
+        {name: shared[name] for name in shared if name in known} | _tidied(entry.parameters, known)
+        for entry, known in zip(entries, names, strict=True)
+    ]
+
+
+def _tidied(given: dict[str, Any], known: list[str]) -> dict[str, Any]:
+    tidied = {one_of(k.replace("-", "_"), known, "parameter"): v for k, v in given.items()}
+    if len(tidied) < len(given):
         raise InputError("a name is given twice, with - and with _")
-    return {each: {name: given[name] for name in given if name in names[each]} for each in names}
+    return tidied
 
 
-def _combinations(learner: str, axes: dict[str, Values]) -> list[dict[str, Any]]:
-    chosen = (dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values()))
-    return [check_parameters(learner, each) for each in chosen]
-
-
-def _senses(
-    file: SweepFile, learners: list[str], note: Callable[[str], None]
-) -> dict[str, list[tuple[str, str]]]:
-    """For each learner, the pairs of a view and an action set that exist."""
-    views = dict.fromkeys(one_of(view, VIEWS, "view") for view in file.views or ())
+def _senses(entry: LearnerEntry, note: Note) -> Axis:
+    """The pairs of a view and an action set that exist."""
+    views = [one_of(view, VIEWS, "view") for view in entry.views or [entry_for(entry.learner).view]]
     known = dict.fromkeys(itertools.chain(*ACTION_SETS.values()))
-    action_sets = dict.fromkeys(one_of(name, known, "action set") for name in file.actions)
-    pairs: dict[str, list[tuple[str, str]]] = {learner: [] for learner in learners}
-    for learner in learners:
-        for view, actions in itertools.product(views or [entry_for(learner).view], action_sets):
-            if actions in ACTION_SETS[view]:
-                pairs[learner].append((view, actions))
-            else:
-                note(f"The {view} view has no {actions} actions, so that pair is left out.")
-        if not pairs[learner]:
-            raise InputError(f"the {view} view allows only {', '.join(ACTION_SETS[view])}")
+    action_sets = [one_of(name, known, "action set") for name in entry.actions]
+    pairs = []
+    for view, actions in dict.fromkeys(itertools.product(views, action_sets)):
+        if actions in ACTION_SETS[view]:
+            pairs.append({"view": view, "actions": actions})
+        else:
+            note(f"The {view} view has no {actions} actions, so that pair is left out.")
+    if not pairs:
+        raise InputError(f"the {view} view allows only {', '.join(ACTION_SETS[view])}")
     return pairs
 
 
-def _tasks(file: SweepFile, folder: Path) -> list[Task]:
+def _protocols(entry: LearnerEntry) -> list[Axis]:
+    names = ("teacher", "imagine", "resets", *Budget._fields)
+    return [[{name: value} for value in getattr(entry, name) or [None]] for name in names]
+
+
+def _choices(
+    learner: str, axes: list[Axis], values: dict[str, tuple[Any, ...]], note: Note
+) -> Iterator[Choices]:
+    combinations = (dict(zip(values, v, strict=True)) for v in itertools.product(*values.values()))
+    parameters: Axis = [{"parameters": check_parameters(learner, each)} for each in combinations]
+    for parts in itertools.product(axes[0], parameters, *axes[1:]):
+        fields = {name: value for part in parts for name, value in part.items()}
+        if fields.pop("teacher") == "scripted":
+            if learner != DEFAULT_LEARNER:
+                note(f"Only {DEFAULT_LEARNER} learns from a teacher, so the others are left out.")
+                continue
+            fields |= {"teacher": "scripted", **dict.fromkeys(("resets", *Budget._fields))}
+        fields["imagine"] &= learner != DEFAULT_LEARNER  # it plans in its own model anyway
+        yield Choices(learner=learner, **fields)
+
+
+def _tasks(entry: TaskEntry, folder: Path) -> list[tuple[Task, str]]:
+    """Each with its family, if it is generated. A longer list begins with the same goals."""
+    if entry.task is not None and entry.model_fields_set == {"task"}:
+        return [(_load(entry.task, folder), "")]
+    if entry.task is not None or entry.random is None:
+        raise InputError("give a name, a file, or generated goals such as {random: 20}")
+    table = check_settings(entry.model_dump(include={"cubes", "slots", "height"}), Setup, "")
+    chosen = entry.model_dump(exclude={"task", "random", "conditions"}, exclude_defaults=True)
+    words = [f"{entry.conditions} condition{'s' * (entry.conditions > 1)}"]
+    if chosen.pop("cubes", None):
+        words.append(" ".join(f"{count} {name}" for name, count in (table.cubes or {}).items()))
+    family = f"random goals ({', '.join(words + [f'{k} {v}' for k, v in chosen.items()])})"
+    tasks = (
+        random_task(
+            np.random.default_rng([entry.seed, n]), table.domain, entry.conditions, entry.join
+        )
+        for n in range(entry.random)
+    )
+    return [(t.model_copy(update={"name": f"{family} {n}"}), family) for n, t in enumerate(tasks)]
+
+
+def _load(name: str, folder: Path) -> Task:
     """A task file is looked for beside the sweep file."""
-    tasks: dict[str, Task] = {}
-    for name in file.tasks:
-        task = load_task(name if name.lower() in BUILT_IN else folder / Path(name).expanduser())
-        if tasks.setdefault(task.name, task) != task:
+    return load_task(name if name.lower() in BUILT_IN else folder / Path(name).expanduser())
+
+
+def _refuse_namesakes(tasks: list[Task]) -> None:
+    named: dict[str, Task] = {}
+    for task in tasks:
+        if named.setdefault(task.name, task) != task:
             raise InputError(f"two tasks are called {task.name}; give one another `name:`")
-    return list(tasks.values())

@@ -8,15 +8,21 @@ from typing import Any
 
 from deixis_ros.description import SUMMARY_FORMAT
 from deixis_ros.errors import InputError
-from deixis_ros.files import write_yaml
+from deixis_ros.files import replacing, write_yaml
+from deixis_ros.learners.loop import Budget
 from deixis_ros.training.curves import SUMMARY, Point, save_results, write_table
 from deixis_ros.training.evaluation import Evaluation
 from deixis_ros.training.parallel import Finished
 from deixis_ros.training.sweep.grid import Grid
-from deixis_ros.training.sweep.job import Job
+from deixis_ros.training.sweep.job import SPENT, Job, JobResult
+from deixis_ros.world.task import Task
 
-TABLE, MARK = "results.csv", ".sweep.yaml"
-MEASURES = (*Point._fields, *(f"test_{name}" for name in (*Evaluation._fields, "score")))
+TABLE, MARK, TEST_CURVE = "results.csv", ".sweep.yaml", "test_curve.csv"
+MEASURES = (*Point._fields, "sure", "shown", "questions")
+TEST_MEASURES = (
+    *(f"test_{name}" for name in (*Evaluation._fields[:-1], "score", "learned")),
+    *(f"{unit}_to_learn" for unit in SPENT),
+)
 
 
 class Sweep:
@@ -28,6 +34,9 @@ class Sweep:
             raise InputError(f"{folder}: holds something other than a sweep; give another --out")
         write_yaml(folder / MARK, {"version": SUMMARY_FORMAT})
         self.grid, self.folder, self.table = grid, folder, folder / TABLE
+        used = {name for job in grid.jobs for name in job.choices.model_dump(exclude_defaults=True)}
+        self._axes = [name for name in ("imagine", "teacher", "resets") if name in used]
+        self._budgets = [name for name in Budget._fields if name in used]
         self.summaries: dict[str, dict[str, Any]] = {}  # these two by `Job.folder`
         self.errors: dict[str, str] = {}
         for job in grid.jobs:
@@ -46,33 +55,52 @@ class Sweep:
                 if finished.error:
                     self.errors[job.folder] = finished.error
                 else:
-                    save_results(self.folder / job.folder, *finished.result)
-                    self.summaries[job.folder] = finished.result[0]
+                    _save(self.folder / job.folder, finished.result)
+                    self.summaries[job.folder] = finished.result.summary
                 on_finished(finished)
         finally:
             self._write_table()
 
     def labels(self, job: Job) -> dict[str, Any]:
         """What tells a run from the others of the grid."""
+        choices = job.choices
         return {
             "task": job.task.name,
-            "learner": job.learner,
-            "view": job.view,
-            "actions": job.actions,
-            **{f"param_{name}": job.parameters.get(name) for name in self.grid.parameters},
-            "seed": job.seed,
+            **{name: getattr(choices, name) for name in ("learner", "view", "actions")},
+            **{f"param_{name}": choices.parameters.get(name) for name in self.grid.parameters},
+            **{name: getattr(choices, name) for name in self._axes},
+            **{f"budget_{name}": getattr(choices, name) for name in self._budgets},
+            "seed": choices.seed,
         }
 
     def _write_table(self) -> None:
-        rows = [self._row(job) for job in self.grid.jobs]
+        rows = [self._row(job, task) for job in self.grid.jobs for task in job.test_tasks]
         write_table(self.table, list(rows[0]), [list(row.values()) for row in rows])
 
-    def _row(self, job: Job) -> dict[str, Any]:
+    def _row(self, job: Job, test_task: Task) -> dict[str, Any]:
         summary, error = self.summaries.get(job.folder, {}), self.errors.get(job.folder)
+        tests = {test["test_task"]: test for test in summary.get("tests", ())}
+        test = tests.get(test_task.name, {})
+        # A pupil played no episode of the training.
+        totals = {**summary, "episodes": None, "solved": None} if job.choices.imagine else summary
         return {
             **self.labels(job),
+            "resets": summary.get("resets", job.choices.resets),
             "status": "done" if summary else "failed" if error else "waiting",
-            **{name: summary.get(name) for name in MEASURES},
+            **{name: totals.get(name) for name in MEASURES},
+            "test_task": test_task.name,
+            **{name: test.get(name) for name in TEST_MEASURES},
+            "goal": job.task.goal.in_words(),
             "run": job.folder if summary else None,
             "error": error,
         }
+
+
+def _save(folder: Path, result: JobResult) -> None:
+    for name, data in result.policies.items():
+        with replacing(folder / name) as file:
+            file.write(data)
+    if rows := result.test_curve:
+        columns = list(dict.fromkeys(name for row in rows for name in row))
+        write_table(folder / TEST_CURVE, columns, ([*map(row.get, columns)] for row in rows))
+    save_results(folder, result.summary, result.curve)

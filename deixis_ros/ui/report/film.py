@@ -7,23 +7,28 @@ from PIL import Image
 
 from deixis_ros.arm.arm import Arm
 from deixis_ros.arm.controller import ArmState
-from deixis_ros.errors import DeixisError
+from deixis_ros.errors import DeixisError, InputError
 from deixis_ros.executive.physical_world import PhysicalWorld
 from deixis_ros.executive.resets import NoReset
-from deixis_ros.files import replacing
-from deixis_ros.learners.policy import Policy
+from deixis_ros.executive.table import check_fit
+from deixis_ros.files import read_settings, replacing
+from deixis_ros.learners.policy import Policy, load_policy
 from deixis_ros.messages.topics import RESET
+from deixis_ros.runs.folder import INPUTS
 from deixis_ros.sim.profile import load_profile
 from deixis_ros.sim.virtual_rig import VirtualRig
+from deixis_ros.training.teaching import with_learned_goal
 from deixis_ros.ui.marker_places import Places, marker_places
 from deixis_ros.ui.report.episodes import play, telling_seed
 from deixis_ros.vision.detector import build_detector
 from deixis_ros.vision.drawing import WARNING, annotate, caption
 from deixis_ros.world.base import ENDINGS, GOING_ON
 from deixis_ros.world.scene import Move, Scene
+from deixis_ros.world.senses import check_senses_fit
 from deixis_ros.world.state import limits_for
 from deixis_ros.world.symbolic import first_start
 from deixis_ros.world.task import Task
+from deixis_ros.world.tasks import load_task
 
 FRAME_MS, START_MS, END_MS = 60, 1000, 2400
 FILMED_EVERY_S = 0.08  # of robot time, so the film shows the arm a third faster than it is
@@ -87,10 +92,29 @@ class FilmedTable:
             self.film(self._doing, FRAME_MS, lying)
 
 
+def film_run(
+    path: Path, run: Path, task_name: str | None, learner: str | None, show: Callable[[float], None]
+) -> None:
+    """A goal that a person taught is filmed as it was understood, with that person's cubes."""
+    policy = load_policy(run, learner=learner)
+    if (task := load_task(task_name) if task_name else policy.task) is None:
+        file = run / INPUTS / "task.yaml"
+        try:
+            task = with_learned_goal(policy, read_settings(file, Task) if file.exists() else None)
+        except InputError as error:
+            raise InputError(f"--animation: {error}; name a goal with --task") from None
+        task = task.model_copy(update={"name": task.goal.in_words()})
+    check_senses_fit(policy.senses, task)
+    check_fit(task, load_profile("ideal").layout)
+    write_film(path, policy, task, show)
+
+
 def write_film(path: Path, policy: Policy, task: Task, show: Callable[[float], None]) -> None:
     """As an animated WebP that loops."""
     seed, moves = telling_seed(policy, task), 0
-    with VirtualRig(load_profile("ideal"), first_start(task, seed), seed, lockstep=True) as rig:
+    with VirtualRig(
+        load_profile("ideal"), first_start(task, seed), seed, lockstep=True, palette=task.palette
+    ) as rig:
         studio = FilmedTable(rig, policy, task, seed)
         try:
             studio.arm.connect()

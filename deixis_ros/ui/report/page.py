@@ -14,8 +14,15 @@ from deixis_ros.experiments.confidence import mean_of
 from deixis_ros.experiments.plots import COLOURS
 from deixis_ros.files import replacing
 from deixis_ros.learners.policy import load_policy
+from deixis_ros.training.teaching import with_learned_goal
 from deixis_ros.ui.markup import Html, as_clock, belief, counted, figures, joined, tag
-from deixis_ros.ui.report.charts import as_svg, draw_curves
+from deixis_ros.ui.report.charts import (
+    as_svg,
+    draw_goals_learned,
+    draw_reward,
+    draw_solved,
+    line_sample,
+)
 from deixis_ros.ui.report.episodes import imagined_episode, recorded_episode
 from deixis_ros.ui.report.runs import PLACES, RunRecord, read_runs
 
@@ -27,17 +34,21 @@ BANDS = (
     " where the shortest of its runs does."
 )
 
+LEARNED = (
+    "A goal is learned from the frozen test on which, as on all later ones, the policy solves 95%"
+    " of new scenes in at most 1.1 times the fewest moves. Its bands are over goals."
+)
+
 Group = list[RunRecord]
 MEASURES: dict[str, Callable[[RunRecord], float | None]] = {
     "episodes": lambda run: _own(run, "episodes"),
     "solved": lambda run: _own(run, "solved"),
-    "arm moves": lambda run: run.column("arm_moves")[-1],
-    "steps": lambda run: run.column("steps")[-1],
-    "frozen test, % solved": lambda run: (
-        100 * (run.summary.test_solved or 0) / count
-        if (count := run.summary.test_episodes)
-        else None
-    ),
+    "moves": lambda run: run.total("moves"),
+    "arm moves": lambda run: run.total("arm_moves"),
+    "steps": lambda run: run.total("steps"),
+    "questions": lambda run: run.summary.questions,
+    "frozen test, % solved": lambda run: None if _other_tests(run) else run.summary.percent_solved,
+    "% learned": lambda run: 100 * bool(run.summary.test_learned) if run.summary.family else None,
     "score": lambda run: run.summary.test_score,
 }
 
@@ -83,6 +94,12 @@ def _own(run: RunRecord, total: str) -> float | None:
     return None if run.summary.explorer else run.column(total)[-1]
 
 
+def _other_tests(run: RunRecord) -> dict[str, float | None]:
+    """The share solved of each test task, unless the only one is the task that was learned."""
+    tests = {test.test_task: test.percent_solved for test in run.summary.tests}
+    return {} if tests.keys() <= {run.summary.task} else tests
+
+
 def _listed(names: Iterable[str]) -> str:
     *others, last = dict.fromkeys(names)
     return f"{', '.join(others)} and {last}" if others else last
@@ -116,9 +133,13 @@ def _headline(run: RunRecord) -> Html:
     steps, arm_moves, episodes, solved = map(int, run.curve[-1, :4])
     by = f" by {run.summary.agent}, exploring" if run.summary.explorer else ""
     values: dict[str, object] = {f"episodes solved{by}": f"{solved:,} of {episodes:,}"}
+    if run.summary.shown is not None and not steps:
+        return figures({"examples": run.summary.shown, "questions": run.summary.questions})
     if tested := run.summary.test_episodes:
         whose = f" by {run.summary.learner}" if by else ""
         values[f"solved in the frozen test{whose}"] = f"{run.summary.test_solved} of {tested}"
+    if (moves := run.total("moves")) is not None:
+        values["moves, resets included"] = f"{moves:,.0f}"
     values |= {"arm moves": f"{arm_moves:,}", "glances": f"{steps - arm_moves:,}"}
     if run.status:
         values["robot time, min:s"] = as_clock(run.status.robot_seconds)
@@ -126,38 +147,55 @@ def _headline(run: RunRecord) -> Html:
 
 
 def _learning(groups: Sequence[Group], is_alone: bool) -> Iterator[Html]:
-    for task in dict.fromkeys(group[0].goal for group in groups):
+    has_curves = any(group[0].total("steps") for group in groups)
+    for task in dict.fromkeys(group[0].goal for group in groups if has_curves or not is_alone):
         yield tag("h2", f"Learning: {task}")
         rivals = [group for group in groups if group[0].goal == task]
+        draws = [draw_goals_learned] if rivals[0][0].summary.family else [draw_solved, draw_reward]
         for first in range(0, len(rivals), len(COLOURS)):
             shown = rivals[first : first + len(COLOURS)]
-            yield _image(as_svg(draw_curves(shown)), "svg+xml", f"Learning curves on {task}")
-            if not is_alone:
-                yield _table([_results(g, c, rivals) for g, c in zip(shown, COLOURS, strict=False)])
-    yield tag("p.note", "The steeper the left curve, the fewer arm moves a solved episode takes.")
+            charts = [
+                _image(as_svg(draw(shown)), "svg+xml", f"Learning curves on {task}")
+                for draw in draws
+                if has_curves
+            ]
+            rows = [_results(group, n, rivals) for n, group in enumerate(shown) if not is_alone]
+            yield tag("section", tag("div.charts", *charts), _table(rows) if rows else "")
+    if any(group[0].summary.family for group in groups):
+        yield tag("p.note", LEARNED)
     if any(group[0].summary.explorer for group in groups):
         yield tag("p.note", "The curve of a learner trained in a model is that of the explorer.")
     if any(len(group) > 1 for group in groups):
         yield tag("p.note", BANDS)
 
 
-def _results(group: Group, colour: str, rivals: Sequence[Group]) -> dict[str, object]:
-    swatch = tag("span.swatch", style=f"background: {colour}")
-    row: dict[str, object] = {"": joined([swatch, _label(group, rivals)]), "runs": len(group)}
-    for name, measure in MEASURES.items():
-        if values := [value for value in map(measure, group) if value is not None]:
+def _results(group: Group, number: int, rivals: Sequence[Group]) -> dict[str, object]:
+    label = joined([_image(line_sample(number), "svg+xml", "", "img.key"), _label(group, rivals)])
+    row: dict[str, object] = {"": label, "runs": len(group)}
+    columns = {name: list(map(measure, group)) for name, measure in MEASURES.items()}
+    for task in _other_tests(group[0]):
+        columns[f"{task}, % solved"] = [_other_tests(run).get(task) for run in group]
+    for name, column in columns.items():
+        if values := [value for value in column if value is not None]:
             mean, margin = mean_of(np.array(values))
             digits = 2 if name == "score" else int(abs(mean) < 100 and mean % 1 + margin > 0)
             row[name] = f"{mean:,.{digits}f}" + f" ± {margin:,.{digits}f}" * bool(margin)
+    if group[0].summary.family and group[0].total("moves"):
+        median = np.median([run.summary.moves_to_learn or np.inf for run in group])
+        row["median moves to learn"] = f"{median:,.0f}" if median < np.inf else "not reached"
     return row
 
 
 def _portraits(groups: Sequence[Group], learner: str | None) -> Iterator[Html]:
-    """Of the first run of each group. A sweep keeps no policies."""
+    """Of the first run of each group."""
     kept = [group for group in groups if (group[0].folder / "policy.npz").is_file()]
     for group in kept[:MAX_PORTRAITS]:
         run = group[0]
-        whose = f": {_label(group, groups)} on {run.goal}" if len(groups) > 1 else ""
+        whose = (
+            f": {_label(group, groups)} on {run.summary.task if run.summary.family else run.goal}"
+            if len(groups) > 1
+            else ""
+        )
         yield tag("h2", f"What was learned{whose}")
         if len(group) > 1 or whose:
             yield tag("p.note", f"{_source(run)}.")
@@ -179,7 +217,7 @@ def _portrait(run: RunRecord, learner: str | None) -> Iterator[Html]:
     if run.status and not run.summary.explorer:
         episode = recorded_episode(Bag(run.folder, lambda _: None), policy.senses.action_names)
     else:
-        episode = imagined_episode(policy, policy.task) if policy.task else None
+        episode = imagined_episode(policy, policy.task or with_learned_goal(policy))
     if episode:
         yield joined([tag("h3", "An episode"), tag("p.note", episode.title)])
         pictures = (
@@ -195,6 +233,7 @@ def _robot_time(runs: Sequence[RunRecord]) -> Iterator[Html]:
             "": run.folder,
             "in all, min:s": as_clock(status.robot_seconds),
             "of that, resets": as_clock(status.reset_seconds),
+            "moves": f"{run.column('moves')[-1]:,.0f}",
             "arm moves": f"{run.column('arm_moves')[-1]:,.0f}",
             "reset moves": f"{status.reset_moves:,}",
             "recovery moves": status.mending_moves,
@@ -221,9 +260,9 @@ def _faults(runs: Sequence[RunRecord], lost: Counter[str]) -> Iterator[Html]:
 
 def _table(rows: Sequence[dict[str, object]]) -> Html:
     names = list(dict.fromkeys(name for row in rows for name in row))
-    lines = (tag("tr", *(tag("td", row.get(name, "")) for name in names)) for row in rows)
+    lines = (tag("tr", *(tag("td", row.get(n, ""), title=n) for n in names)) for row in rows)
     return tag("table", tag("tr", *(tag("th", name) for name in names)), *lines)
 
 
-def _image(data: bytes, kind: str, description: str) -> Html:
-    return tag("img", src=f"data:image/{kind};base64,{b64encode(data).decode()}", alt=description)
+def _image(data: bytes, kind: str, description: str, name: str = "img") -> Html:
+    return tag(name, src=f"data:image/{kind};base64,{b64encode(data).decode()}", alt=description)

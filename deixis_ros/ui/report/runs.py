@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from deixis_ros.bags.reader import Bag
-from deixis_ros.bags.sessions import count_steps, decoded, sessions_in
+from deixis_ros.bags.sessions import count_steps, decoded, extra_moves_of, sessions_in
 from deixis_ros.description import SUMMARY_FORMAT, RunDescription
 from deixis_ros.errors import InputError
 from deixis_ros.files import check_settings, read_bounded, read_json
 from deixis_ros.messages.standard import DIAGNOSTICS
-from deixis_ros.messages.topics import MODE, RESET, RESULT, STATUS, Mode, Result, Status
+from deixis_ros.messages.topics import MODE, RESULT, STATUS, Mode, Result, Status
 from deixis_ros.runs.describing import describe_graph_run
 from deixis_ros.runs.folder import MODEL, RunFolder
 from deixis_ros.training.curves import CURVE, SUMMARY, Point, budget_of, totals_along
@@ -34,12 +35,26 @@ PLACES = {
 }
 
 
-class Summary(RunDescription):
-    """The part of a summary.json that is reported."""
-
+class FrozenTest(BaseModel):
+    test_task: str = ""
     test_episodes: int | None = None
     test_solved: int | None = None
+
+    @property
+    def percent_solved(self) -> float | None:
+        return 100 * (self.test_solved or 0) / self.test_episodes if self.test_episodes else None
+
+
+class Summary(RunDescription, FrozenTest):
+    """The part of a summary.json that is reported."""
+
     test_score: float | None = None
+    test_learned: bool | None = None
+    tests: tuple[FrozenTest, ...] = ()  # of a sweep: one for each test task
+    moves_to_learn: int | None = None
+    arm_moves_to_learn: int | None = None
+    shown: int | None = None
+    questions: int | None = None
     stopped_early: bool = False
     warnings: tuple[str, ...] = ()
 
@@ -51,7 +66,7 @@ class RunRecord:
     curve: np.ndarray  # a row for each `Point`
     status: Status | None = None  # of a run with an arm
     faults: Counter[str] = field(default_factory=Counter)
-    goal: str = ""  # the task's name, made unique in its report
+    goal: str = ""  # the task's name, made unique in its report, or its family's
 
     @property
     def settings(self) -> dict[str, str]:
@@ -66,7 +81,8 @@ class RunRecord:
             "frozen": "frozen" if run.frozen else "",
             "teacher": "" if run.teacher == "task" else f"teacher {run.teacher}",
             "start": run.starting_policy and f"from {run.starting_policy}",
-            "budget": budget,
+            "budget": budget or "no budget",
+            "resets": f"resets {run.resets}",
             "place": PLACES[run.place] + f" ({run.source})" * bool(run.source),
             "stopped": f"stopped early ({self.folder})" if run.stopped_early else "",
         }
@@ -79,12 +95,18 @@ class RunRecord:
     def column(self, name: str) -> np.ndarray:
         return self.curve[:, Point._fields.index(name)]
 
+    def total(self, name: str) -> float | None:
+        """None for moves whose resets were not counted."""
+        return None if np.isnan(total := self.column(name)[-1]) else float(total)
+
 
 def read_runs(paths: Iterable[Path]) -> tuple[list[RunRecord], Counter[str]]:
     """The runs, each once, and what went wrong in those of a sweep that left no result."""
     runs: dict[Path, RunRecord] = {}
     lost: Counter[str] = Counter()
-    for path in {path.resolve(): path for path in paths}.values():
+    paths = list({path.resolve(): path for path in paths}.values())
+    # `runs/*` also names reports and other files.
+    for path in [path for path in paths if _may_hold_runs(path)] or paths:
         for folder in _runs_of_sweep(path, lost) if (path / TABLE).is_file() else [path]:
             runs[folder.resolve()] = _read_run(folder)
     if not runs:
@@ -93,10 +115,17 @@ def read_runs(paths: Iterable[Path]) -> tuple[list[RunRecord], Counter[str]]:
     return list(runs.values()), lost
 
 
+def _may_hold_runs(path: Path) -> bool:
+    return not path.exists() or any((path / name).exists() for name in (TABLE, CURVE, "bag"))
+
+
 def _number_namesakes(runs: Iterable[RunRecord]) -> None:
     """Goals that share only a name, such as two people's or an edited file's, share no curve."""
     namesakes: dict[str, list[object]] = {}
     for run in runs:
+        if family := run.summary.family:
+            run.goal = family
+            continue
         name, goal = run.summary.task, (run.summary.task_fields, run.summary.goal_id)
         if goal not in (met := namesakes.setdefault(name, [])):
             met.append(goal)
@@ -130,12 +159,14 @@ def _read_run(folder: Path) -> RunRecord:
 
 
 def _read_curve(path: Path) -> np.ndarray:
-    cells = [[row[name] for name in Point._fields] for row in _rows(path, Point._fields)]
+    """`moves` is NaN where the resets were not counted."""
+    rows = _rows(path, Point._fields[:-1])
+    cells = [[*map(row.get, Point._fields[:-1]), row.get("moves") or "nan"] for row in rows]
     try:
-        curve = np.array([Point(), *cells], float)
+        curve = np.array([Point(moves=0), *cells], float)
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
-    if not np.isfinite(curve).all() or np.any(np.diff(curve[:, :-1], axis=0) < 0):
+    if not np.isfinite(curve[:, :-1]).all() or np.any(np.diff(curve[:, :4], axis=0) < 0):
         raise InputError(f"{path}: expected finite totals that grow from row to row")
     return curve
 
@@ -165,7 +196,9 @@ def _read_recording(folder: Path) -> RunRecord:
         with suppress(InputError):
             run = describe_graph_run(RunFolder.open(folder))
     status = next((part.status for part in reversed(sessions) if part.status), Status())
-    tests, spent = count_steps(sessions, frozen=True), count_steps(sessions, frozen=run.frozen)
+    tests, curve = count_steps(sessions, frozen=True), totals_along(sessions)
+    curve[-1, -1] = curve[-1, 1] + extra_moves_of(status)
+    spent = {**count_steps(sessions, frozen=run.frozen), "moves": curve[-1, -1]}
     results: dict[str, Any] = {
         "stopped_early": bool(run.budget) and all(spent[unit] < n for unit, n in run.budget.items())
     }
@@ -174,7 +207,6 @@ def _read_recording(folder: Path) -> RunRecord:
     elif tests["episodes"] and not run.explorer:
         results |= {"test_episodes": tests["episodes"], "test_solved": tests["solved"]}
     summary = check_settings({**results, **run.model_dump()}, Summary, str(folder))
-    curve = totals_along(step for part in sessions for step in part.steps if step.action != RESET)
     return RunRecord(folder, summary, curve, status, _faults(folder) + damage)
 
 

@@ -12,11 +12,16 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
-from deixis_ros.cli.main import deixis
 from deixis_ros.errors import InputError
+from deixis_ros.learners.policy import load_policy
+from deixis_ros.training.parallel import Finished
 from deixis_ros.training.sweep.cluster import on_ray
+from deixis_ros.training.sweep.grid import load_grid
+from deixis_ros.training.sweep.job import run_job
+from deixis_ros.training.sweep.results import Sweep
+from tests.cli.commands import result_of
+from tests.ui.report.pages import rows_of
 
 DEIXIS = str(Path(sys.executable).with_name("deixis"))
 SWEEP = [DEIXIS, "sweep", "grid.yaml", "--json", "--learner", "moody:Moody"]
@@ -40,11 +45,6 @@ def sweep(folder, *more, status=0, before=(), env=None):
     return result, pd.read_csv(folder / result["table"]), done.stderr
 
 
-def command(line):
-    result = CliRunner().invoke(deixis, f"{line} --json", catch_exceptions=False)
-    return json.loads(result.stdout.splitlines()[-1])
-
-
 def files_in(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.csv")}
 
@@ -56,12 +56,16 @@ def test_a_row_is_what_train_and_eval_give_and_a_changed_file_keeps_only_what_fi
     assert (result["runs"], result["done"], result["table"]) == (4, 4, "runs/grid/results.csv")
     row = table.set_index(["param_alpha", "seed"]).loc[0.3, 1]
     options = "--task blocks1 --learner q --seed 1 --steps 20000 --set alpha=0.3"
-    trained = command(f"train {options} --out {folder}/one")
-    tested = command(f"eval {folder}/one --seed 1000000001 --episodes 10")
+    trained = result_of(f"train {options} --out {folder}/one")
+    tested = result_of(f"eval {folder}/one --seed 1000000001 --episodes 10")
     assert all(row[name] == trained[name] for name in ("steps", "arm_moves", "episodes", "solved"))
+    del tested["moves"]
     assert [row[f"test_{name}"] for name in tested] == pytest.approx(
         list(tested.values()), abs=1e-6
     )
+    assert (folder / "runs/grid" / row.run / "policy.npz").read_bytes() == (
+        folder / "one/policy.npz"
+    ).read_bytes()
     curve = pd.read_csv(folder / "runs/grid" / row.run / "curve.csv")
     assert (len(curve), curve.solved.iloc[-1]) == (101, row.solved)
     assert curve.equals(pd.read_csv(folder / "one/curve.csv"))
@@ -70,6 +74,45 @@ def test_a_row_is_what_train_and_eval_give_and_a_changed_file_keeps_only_what_fi
     result, smaller, _ = sweep(folder)
     assert (result["runs"], result["kept"]) == (2, 2)
     assert smaller.equals(table[table.param_alpha == 0.3].reset_index(drop=True))
+
+
+STUDY = """
+tasks: {random: 2}
+learners: [dyna-rules, {learner: dyna-rules, teacher: scripted}, {learner: q, moves: 100}]
+moves: 60
+test_points: 3
+test_episodes: 10
+"""
+
+
+def collected(folder, text):
+    (folder / "grid.yaml").write_text(text)
+    found = Sweep(load_grid(folder / "grid.yaml"), folder / "out")
+    found.collect((Finished(job, run_job(job)) for job in found.waiting), lambda _: None)
+    return pd.read_csv(found.table)
+
+
+def test_one_file_compares_learners_on_generated_goals(folder):
+    table = collected(folder, STUDY)
+    ours, taught, tabular = (table.iloc[first::3] for first in range(3))
+    assert (set(ours.moves), set(taught.moves), set(tabular.moves)) == ({60}, {0}, {100})
+    assert ours.moves_to_learn.isin([1, 6, 60]).all()
+    assert (taught.questions > 0).all()
+    assert (tabular.arm_moves < 100).all()  # its resets are counted
+    curve = pd.read_csv(folder / "out" / ours.run.iloc[0] / "test_curve.csv")
+    assert list(curve.moves) == [1, 6, 60]
+    rows = rows_of(folder, "out")
+    assert [row["runs"] for row in rows] == ["2"] * 3
+    assert rows[0]["% learned"] == "100"
+
+
+def test_a_pupil_gets_a_row_for_each_test_task(folder):
+    text = "tasks: blocks1\ntest_tasks: [blocks1, flatten]\nlearners: sarsa\nimagine: true\n"
+    table = collected(folder, f"{text}arm_moves: 25\ntest_episodes: 10")
+    assert list(table.test_task) == ["blocks1", "flatten"]
+    assert table.test_solved[0] == 10 > table.test_solved[1]
+    assert table.solved.isna().all()
+    assert load_policy(folder / "out" / table.run[0] / "model.npz").name == "dyna-rules"
 
 
 def test_failures_and_ctrl_c_lose_no_other_run_and_the_same_command_goes_on(folder):

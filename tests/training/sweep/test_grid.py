@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from deixis_ros.errors import InputError
 from deixis_ros.learners.loop import Budget
 from deixis_ros.learners.policy import new_policy
-from deixis_ros.training.curves import Curve, write_table
+from deixis_ros.training.curves import Curve, Point, write_table
 from deixis_ros.training.loop import train
 from deixis_ros.training.sweep.grid import load_grid
 from deixis_ros.training.sweep.results import Sweep
@@ -38,10 +38,24 @@ def test_a_learner_is_not_repeated_for_what_it_lacks(tmp_path):
         "learners: [q, dyna-rules]\nviews: [focused, propositional]\n"
         "actions: [original, reduced]\nparameters: {alpha: [0.1, 0.2, 0.10]}\nseeds: [4, 4]",
     )
-    assert [job.learner for job in grid.jobs] == ["q"] * 6 + ["dyna-rules"] * 3
+    assert [job.choices.learner for job in grid.jobs] == ["q"] * 6 + ["dyna-rules"] * 3
     assert grid.notes == [
         "The propositional view has no reduced actions, so that pair is left out."
     ]
+
+
+def test_a_learners_own_axes_replace_the_files_and_budgets_may_be_lists(tmp_path):
+    text = "moves: [10, 20]\nlearners: [dyna-rules, {learner: q, steps: 5, imagine: [false, true]}]"
+    assert [(job.choices.limits, job.choices.imagine) for job in grid_of(tmp_path, text).jobs] == [
+        *(({"moves": 10}, False), ({"moves": 20}, False)),
+        *(({"steps": 5}, False), ({"steps": 5}, True)),
+    ]
+
+
+def test_more_generated_goals_keep_the_first_ones(tmp_path):
+    two, three = (folders_of(tmp_path, f"tasks: {{random: {count}}}") for count in (2, 3))
+    assert three[:2] == two
+    assert len(set(three)) == 3
 
 
 def test_a_file_as_people_type_it_means_the_same_runs(tmp_path):
@@ -64,8 +78,8 @@ def test_any_change_makes_another_run(tmp_path, change):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "allowed keys: episodes, steps, arm_moves, tasks"),
-        ("task: tower", "unknown key 'task'; allowed: episodes, steps, arm_moves, tasks"),
+        ("", "allowed keys: episodes, steps, arm_moves, moves"),
+        ("task: tower", "unknown key 'task'; allowed: episodes, steps, arm_moves, moves"),
         ("tasks: []", "tasks: .*at least 1"),
         ("tasks: towr", "tasks: no task .*tower"),
         ("tasks: [tower, tower.yaml]", "two tasks are called tower"),
@@ -78,7 +92,12 @@ def test_any_change_makes_another_run(tmp_path, change):
         ("seeds: 0", "seeds: expected how many"),
         ("seeds: 99999999999", "seeds: expected how many"),
         ("seeds: [-1]", "seeds.0: "),
-        ("steps: true", "steps: expected a number, not true"),
+        ("steps: true", "steps.0: expected a number, not true"),
+        ("resets: sometimes", "resets.0: unknown resets 'sometimes'; allowed: none, random"),
+        ("tasks: {conditions: 2}", "tasks: give a name, a file, or generated goals"),
+        ("tasks: {random: 5000}", "tasks.0.random: "),
+        ("learners: q\nteacher: scripted", "no run is left"),
+        ("learners: {learner: q, parameters: {beta: 1}}", "unknown parameter 'beta'"),
         ("learners: [q, sarsa]\nseeds: 5001", "10,002 runs; allowed: at most 10,000"),
     ],
 )
@@ -122,4 +141,4 @@ def test_a_curve_marks_even_parts_of_the_budget_and_changes_nothing(budget, axis
     curve.train(*marked, budget)
     tally = train(*plain, budget)
     assert [getattr(point, axis) for point in curve.points] == list(marks)
-    assert curve.points[-1] == pytest.approx([tally[name] for name in curve.points[-1]._fields])
+    assert curve.points[-1][:5] == pytest.approx([tally[name] for name in Point._fields[:5]])

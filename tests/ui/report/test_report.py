@@ -15,10 +15,11 @@ from PIL import Image
 from deixis_ros.bags.writer import BagWriter
 from deixis_ros.cli.commands import report, train
 from deixis_ros.errors import InputError
+from deixis_ros.learners.policy import load_policy, save_policy
 from deixis_ros.messages.topics import MODE, RESULT, STATUS, Mode, Result, Status
 from deixis_ros.training.curves import Point, save_results, write_table
 from deixis_ros.ui.markup import tag
-from deixis_ros.ui.report.charts import draw_curves
+from deixis_ros.ui.report.charts import draw_solved
 from deixis_ros.ui.report.runs import read_runs
 from tests.bags.recording import record
 from tests.ui.report.pages import in_words, rows_of
@@ -103,13 +104,21 @@ def test_folders_of_release_0_1_are_told_apart_by_budget_and_imagination(tmp_pat
     ]
 
 
+def test_other_files_beside_the_runs_are_passed_over(tmp_path):
+    for seed in range(2):
+        made_up(tmp_path / str(seed), seed, 5)
+    (tmp_path / "earlier.html").touch()
+    (tmp_path / "pictures").mkdir()
+    assert [row["runs"] for row in rows_of(tmp_path, *sorted(tmp_path.iterdir()))] == ["2"]
+
+
 def test_a_short_curve_shows_beside_a_long_one(tmp_path):
     for name, moves in (("short", 25), ("long", 500_000)):
         made_up(tmp_path / name, 0, 0)
         points = [Point(), Point(4 * moves, moves, moves // 3, moves // 3, 1.0)]
         write_table(tmp_path / name / "curve.csv", Point._fields, points)
     runs, _ = read_runs([tmp_path / "short", tmp_path / "long"])
-    panel = draw_curves([[each] for each in runs]).axes[0]
+    panel = draw_solved([[each] for each in runs]).axes[0]
     end = (panel.transData + panel.transAxes.inverted()).transform(panel.lines[0].get_xydata()[-1])
     assert (end > 0.15).all()
 
@@ -138,7 +147,7 @@ def test_a_recording_reports_robot_time_and_each_fault_once(tmp_path):
 
     text = in_words(page_of(tmp_path))
 
-    assert re.search(r"2:05 1:00 \d+ 7 0 0 2 Faults", text)
+    assert re.search(r"2:05 1:00 \d+ \d+ 7 0 0 2 Faults", text)
     assert text.endswith(
         "Asked for help: Add a cube. 2 A move failed: it slipped 1 A person stopped the arm. 1"
     )
@@ -183,9 +192,13 @@ def test_a_run_without_a_step_or_with_a_damaged_policy_still_gets_its_page(tmp_p
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("pybullet"), reason="needs PyBullet")
-def test_the_animation_shows_the_arm_solve_the_task(trained, tmp_path):
+def test_the_animation_shows_the_arm_meet_a_goal_that_no_task_states(trained, tmp_path):
     film = tmp_path / "film.webp"
-    run(report, shutil.copytree(trained, tmp_path / "run"), "--animation", film)
+    taught = load_policy(shutil.copytree(trained, tmp_path / "run"))._replace(task=None)
+    save_policy(taught, tmp_path / "run/policy.npz")  # as a person's reward leaves it
+    (tmp_path / "run/inputs").mkdir()
+    shutil.copy(trained.with_name("task.yaml"), tmp_path / "run/inputs")
+    run(report, tmp_path / "run", "--animation", film)
 
     def green_heights(frame):
         animation.seek(frame)
