@@ -35,11 +35,14 @@ def load_rig(path: Path | str | None = None) -> Rig:
 
 
 def read_rig(path: Path, model: type[RigT]) -> RigT:
-    """A rig file, with the picture that it names found from the file's own folder."""
-    rig = read_settings(path, model)
+    """A rig file, with the files that it names found from its own folder."""
+    rig, folder = read_settings(path, model), path.resolve().parent
+    if rig.arm.ros2_control:
+        arm = rig.arm.model_copy(update={"ros2_control": rig.arm.ros2_control.found_from(folder)})
+        rig = rig.model_copy(update={"arm": arm})
     if rig.camera.empty_scene is None:
         return rig
-    picture = path.resolve().parent / rig.camera.empty_scene
+    picture = folder / rig.camera.empty_scene
     return rig.model_copy(update={"camera": rig.camera.model_copy(update={"empty_scene": picture})})
 
 

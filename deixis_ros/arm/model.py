@@ -27,6 +27,7 @@ class ArmModel(Protocol):
     upper_rad: Vector
     max_speeds_rad_s: Vector
     urdf: Path
+    tool_frame: str  # a link of it, whose z runs along the fingers
     root_m: tuple[float, float, float]  # the URDF's root link
     parked_m: tuple[float, float, float]  # the grasp point before torque goes off
     pitch_rad: float  # of the fingers below level, in ordinary work
@@ -49,6 +50,9 @@ class ArmModel(Protocol):
         The jaws close across the line from the mat's origin, unless they are turned about the
         fingers' axis by `turn_rad`, which is anticlockwise from above.
         """
+
+    def grasp_offset(self, cube_m: float) -> Vector:
+        """The grasp point in the tool frame."""
 
     def jaw_angle(self, gap_m: float) -> float:
         """The gripper's position at which its pads are this far apart."""

@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from deixis_ros.arm.model import Vector
+from deixis_ros.arm.model import ArmModel, Vector
+from deixis_ros.arm.ros2_control.profile import RosArm
 from deixis_ros.arm.so101.kinematics import JAW, JOINTS, LOWER_RAD, SO101
 from deixis_ros.files import Settings, check_settings
 
@@ -43,24 +44,28 @@ class JointCalibration(Settings):
 class ArmSettings(Settings):
     """Where the arm is plugged in, how it is calibrated, and how fast it may move."""
 
-    port: str = ""
-    joints: dict[str, JointCalibration]
+    port: str = ""  # with `ros2_control`, a namespace that goes before its topics
+    joints: dict[str, JointCalibration] = Field(default_factory=dict)
+    ros2_control: RosArm | None = None  # in place of `joints`
     base_mm: tuple[float, float, float] = (0.0, 0.0, 0.0)  # the arm frame's origin on the mat
     speed: float = Field(default=1.0, ge=0.1, le=1.0)  # a share of the full speed
     slow_moves: int = Field(default=10, ge=0)  # every run begins with this many, to be watched
 
-    @field_validator("base_mm")
-    @classmethod
-    def _check_base(cls, base_mm: tuple[float, ...]) -> tuple[float, ...]:
-        if max(map(abs, base_mm)) > MAX_BASE_MM:
+    @model_validator(mode="after")
+    def _check_kind(self) -> "ArmSettings":
+        if bool(self.joints) == bool(self.ros2_control):
+            raise ValueError("give either joints, for an SO-101 on a serial port, or ros2_control")
+        if self.joints and max(map(abs, self.base_mm)) > MAX_BASE_MM:
             raise ValueError(
-                f"the base must stand within {MAX_BASE_MM} mm of its outline on the mat"
+                f"base_mm: the base must stand within {MAX_BASE_MM} mm of its outline on the mat"
             )
-        return base_mm
+        return self
 
     @field_validator("joints")
     @classmethod
     def _check_joints(cls, joints: dict[str, JointCalibration]) -> dict[str, JointCalibration]:
+        if not joints:
+            return joints
         wrong = [f"{name} is missing" for name in JOINTS if name not in joints]
         wrong += [f"{name!r} is no joint" for name in joints if name not in JOINTS]
         if wrong:
@@ -91,7 +96,11 @@ class ArmSettings(Settings):
         return np.array(self.base_mm) / 1000
 
     @property
-    def model(self) -> SO101:
+    def model(self) -> ArmModel:
+        if self.ros2_control:
+            from deixis_ros.arm.ros2_control.model import urdf_arm  # IKPy takes long to import
+
+            return urdf_arm(self.ros2_control, tuple(self.base_m.tolist()))
         return SO101(*Encoders(self).ranges_rad)
 
 

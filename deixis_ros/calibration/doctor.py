@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from deixis_ros.arm.arm import Arm
 from deixis_ros.arm.controller import WARM_C
 from deixis_ros.arm.feetech import inspection
 from deixis_ros.arm.feetech import protocol as reg
@@ -33,10 +34,16 @@ class Check(NamedTuple):
 
 
 def check_rig(
-    rig: Rig, open_camera: Callable[[CameraSettings], AbstractContextManager[Picture]]
+    rig: Rig,
+    open_camera: Callable[[CameraSettings], AbstractContextManager[Picture]],
+    open_arm: Callable[[Rig], AbstractContextManager[Arm]] | None = None,
 ) -> Iterator[Check]:
+    """`open_arm` is needed for an arm behind ros2_control."""
     yield check_ros(os.environ)
-    yield from _guarded("port", _check_servos(rig.arm))
+    if rig.arm.ros2_control and open_arm:
+        yield from _guarded("ros2_control", _check_topics(open_arm(rig)))
+    else:
+        yield from _guarded("port", _check_servos(rig.arm))
     yield check_reach(rig)
     yield from _guarded("camera", _check_camera(rig, open_camera))
 
@@ -80,8 +87,19 @@ def check_reach(rig: Rig) -> Check:
     try:
         TrajectoryPlanner(rig.arm, rig.layout).check_reach()
     except OutOfReachError as error:
-        return Check("reach", "fail", f"{error}; sweep it again with `deixis setup --redo servos`")
+        fix = "sweep it again with `deixis setup --redo servos`"
+        fix = "check base_mm, home_deg and tool" if rig.arm.ros2_control else fix
+        return Check("reach", "fail", f"{error}; {fix}")
     return Check("reach", "ok", f"{rig.layout.slots} slots, {rig.layout.height} cubes high")
+
+
+def _check_topics(opened: AbstractContextManager[Arm]) -> Iterator[Check]:
+    with opened as arm, closing(arm):
+        arm.connect()
+        assert arm.state
+        point_m = arm.settings.model.forward_kinematics(arm.state.joints_rad, arm.layout.cube_m)
+    x, y, z = 1000 * (point_m + arm.settings.base_m)
+    yield Check("ros2_control", "ok", f"the hand is at ({x:.0f}, {y:.0f}, {z:.0f}) mm on the mat")
 
 
 def _check_servos(arm: ArmSettings) -> Iterator[Check]:

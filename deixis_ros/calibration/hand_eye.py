@@ -61,6 +61,7 @@ class _Unknowns(NamedTuple):
 
     zeros_rad: Vector
     flex_rad: Vector  # of the upper arm and the forearm, under their usual load
+    play_rad: Vector  # by which the pan trails its encoder; gravity preloads the other joints
     base_m: Vector
     tilt_rad: Vector
     print_scales: Vector  # of the mat and the tag
@@ -74,6 +75,7 @@ class _Unknowns(NamedTuple):
 PRIOR_SDS = _Unknowns(
     zeros_rad=np.radians([20, 5, 5, 8]),
     flex_rad=np.radians([0.7, 0.7]),
+    play_rad=np.radians([0.5]),
     base_m=np.array([0.012, 0.012, 0.0015]),
     tilt_rad=np.radians([1.0, 1.0]),
     print_scales=np.array([0.02, 0.02]),
@@ -105,13 +107,14 @@ def calibrate_hand_eye(
     angles = encoders.radians(np.array([sighting.ticks for sighting in sightings]))
     tags_px = np.array([sighting.tag_px for sighting in sightings])
     mat_m, mat_px = _mat_corners(sightings)
+    trailing = np.outer(_last_directions(angles[:, 0]), np.eye(len(JOINTS))[0])
     per_px = 480 / size[1]
     priors = np.concatenate(_first_guess(view, angles[0], tags_px[0]))
     sds = np.concatenate(PRIOR_SDS)
 
     def errors(u: _Unknowns) -> tuple[Vector, Vector, Vector]:
         camera = _camera(u, size)
-        points, turns = _hand_poses(u, angles, cube_m)
+        points, turns = _hand_poses(u, angles - u.play_rad * trailing, cube_m)
         on_hand = Rotation.from_rotvec(u.tag_turn).apply(hand_tag.CORNERS_M * u.print_scales[1])
         corners = points[:, None] + (on_hand + u.tag_m) @ turns.transpose(0, 2, 1)
         unloaded = u._replace(flex_rad=np.zeros(2))  # a person carries the arm's weight
@@ -167,6 +170,13 @@ def _hand_poses(u: _Unknowns, measured_rad: Vector, cube_m: float) -> tuple[Vect
     tilt = Rotation.from_rotvec([*u.tilt_rad, 0.0]).as_matrix()
     points = u.base_m + forward_kinematics(joints, cube_m) @ tilt.T
     return points, tilt @ Rotation.from_euler("ZYX", euler).as_matrix()
+
+
+def _last_directions(angles_rad: Vector) -> Vector:
+    """The way that a joint last turned before each reading: 1, -1, or at first 0."""
+    steps = np.diff(angles_rad, prepend=angles_rad[0])
+    turned = np.abs(steps) > math.radians(1)
+    return np.sign(steps)[np.maximum.accumulate(np.arange(len(steps)) * turned)]
 
 
 def _camera(u: _Unknowns, size: tuple[int, int]) -> CameraPose:

@@ -28,9 +28,9 @@ PINCH = (
     "its sides, with the fingers slanting about halfway and the moving jaw on the arm's own right."
 )
 RAISE = (
-    "Take the cube away. With the hand still turned that way, tape the tag flat on its upper side. "
-    "Hold the fingertips 15 cm above the middle slots, with the tag facing the camera. Keep hold: "
-    "the arm will stiffen."
+    "Take the cube away. With the hand still turned that way, tape the tag flat on its upper side "
+    "or its camera. Hold the fingertips 15 cm above the middle slots, with the tag in view. Keep "
+    "hold: the arm will stiffen."
 )
 LET_GO = "Let go and stand clear. The arm will move slowly over the mat for a minute or two."
 

@@ -28,6 +28,7 @@ from deixis_ros.messages.standard import (
     Transform,
 )
 from deixis_ros.messages.topics import COMMAND, MODE, PORT, RESULT, Command, Mode, Result
+from deixis_ros.nodes.runtime.arms import build_arm
 from deixis_ros.nodes.runtime.link import START_S, Link
 from deixis_ros.rig import Rig, load_rig
 from deixis_ros.runs.folder import RunFolder
@@ -152,7 +153,7 @@ def main(link: Link, run: RunFolder) -> None:
     if settings.simulated:
         port = link.receive(link.inbox(PORT), START_S, "the simulator's serial port").path
     telemetry = Telemetry(link, rig, settings.video)
-    arm = Arm(rig.arm, rig.layout, port, settings.lockstep, telemetry.on_state)
+    arm = build_arm(link, rig, port, settings.lockstep, telemetry.on_state)
     telemetry.goal = lambda: arm.controller.goal
     # In lockstep no simulated time passes between commands, however long they take to come.
     motor = Motor(link, arm, telemetry, parks_when_idle=not settings.lockstep)

@@ -16,6 +16,7 @@ from deixis_ros.messages.standard import VIDEO_FPS
 from deixis_ros.messages.topics import PORT, STATUS, Port
 from deixis_ros.nodes.runtime.frames import serve_frames
 from deixis_ros.nodes.runtime.link import Link
+from deixis_ros.nodes.runtime.simulated_topics import serving_arm
 from deixis_ros.nodes.runtime.video import VideoPublisher, filming_wrist_camera
 from deixis_ros.runs.folder import RunFolder
 from deixis_ros.sim.profile import load_profile
@@ -56,10 +57,11 @@ def main(link: Link, run: RunFolder) -> None:
         TruthLog(rig, run.folder / "truth.jsonl", settings.seed) as truth,
         _filming(link, rig) if settings.video else nullcontext(),
         filming_wrist_camera(link, settings.wrist_camera),
+        serving_arm(link, rig) as port,
     ):
         if profile.simulator.trouble_every:  # the simulated person also answers requests for help
             link.listen(STATUS, lambda status: truth.hear(status.request, status.help_requests))
-        link.sender(PORT)(Port(str(rig.port)))
+        link.sender(PORT)(Port(port))
 
         def capture() -> tuple[int, np.ndarray]:
             truth.before_frame(stamp_ns := time.time_ns())

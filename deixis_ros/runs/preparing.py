@@ -50,7 +50,9 @@ def check_request(
         choices = choices.model_copy(update={"resets": "random"})
     hardware, location = _find_rig(simulated, rig, earlier)
     from_topic = not simulated and image_topic(hardware.camera.source) is not None
-    shares_domain = manner["network"] or from_topic
+    shares_domain = (
+        manner["network"] or from_topic or bool(not simulated and hardware.arm.ros2_control)
+    )
     return RunRequest(choices, hardware, {**manner, **location}, earlier, shares_domain)
 
 

@@ -14,6 +14,8 @@ from deixis_ros.arm.settings import TICKS_PER_TURN
 from deixis_ros.arm.so101.kinematics import JOINTS
 from deixis_ros.errors import one_of
 from deixis_ros.sim.camera.props import hand
+from deixis_ros.sim.profile import Profile
+from deixis_ros.sim.servo import VirtualServo
 from deixis_ros.sim.transmission import Supply
 from deixis_ros.sim.virtual_rig import VirtualRig
 from deixis_ros.world.layout import Pose
@@ -24,8 +26,14 @@ class FaultTarget:
 
     def __init__(self, rig: VirtualRig, joint: str, undo: ExitStack) -> None:
         self.rig, self.undo, self.index = rig, undo, JOINTS.index(joint)
-        self.servos = rig.joints.servos
-        self.servo = self.servos[self.index]
+
+    @property
+    def servos(self) -> list[VirtualServo]:
+        return self.rig.joints.servos
+
+    @property
+    def servo(self) -> VirtualServo:
+        return self.servos[self.index]
 
     def change(self, thing: object, **values: object) -> None:
         for name, value in values.items():
@@ -100,16 +108,19 @@ FAULTS = {
 }
 
 
-def parse_fault(typed: str) -> tuple[Fault, str]:
+ON_ANY_ARM = ("obstacle", "unplug", "camera-out", "hand-in-view")
+
+
+def parse_fault(typed: str, profile: Profile) -> tuple[Fault, str]:
     """`NAME` or `NAME:JOINT`."""
     name, _, joint = typed.partition(":")
-    fault = FAULTS[one_of(name, FAULTS, "fault")]
+    fault = FAULTS[one_of(name, ON_ANY_ARM if profile.arm.ros2_control else FAULTS, "fault")]
     return fault, one_of(joint or fault.joint, JOINTS, "joint")
 
 
 @contextmanager
 def injected(rig: VirtualRig, typed: str) -> Iterator[None]:
-    fault, joint = parse_fault(typed)
+    fault, joint = parse_fault(typed, rig.profile)
     undo = ExitStack()
     with rig.lock:
         fault.inject(FaultTarget(rig, joint, undo))

@@ -19,7 +19,6 @@ from deixis_ros.arm.so101.kinematics import (
     ROLL,
     UPPER_RAD,
     Vector,
-    inverse_kinematics,
     jaw_angle,
 )
 from deixis_ros.sim.camera.solids import BOX, Solid
@@ -32,7 +31,7 @@ POSE_ERROR_RAD = math.radians(2)
 SLANT_ERROR_RAD = math.radians(5)
 SHORT_OF_STOP_RAD = math.radians(3)  # at most
 RAISED_M, RAISED_ERROR_M = (0.24, 0.0, 0.14), 0.012
-TAG_ON_HAND_M = (0.040, 0.031, 0.0)
+TAG_ON_HAND_M = (0.045, 0.086, 0.0)  # on top of the wrist camera's mount
 CAMERA_PLACES_M = {  # and what it is aimed at, which brings the mat into each corner of the picture
     "left": ((0.50, -0.24, 0.30), (0.20, 0.05, 0.06)),
     "right": ((0.50, 0.24, 0.30), (0.20, -0.05, 0.06)),
@@ -91,10 +90,9 @@ class ScriptedPerson:
         normal = self._random.normal
         self._rig.table.lay_out(Scene(()))
         self._hold_at(RAISED_M + normal(0, RAISED_ERROR_M, 3), 0.2, normal(0, 3 * POSE_ERROR_RAD))
-        side = math.copysign(1, self._rig.table.hand_frame()[1][2, 1])  # of the upward face
-        facing = Rotation.from_euler("zx", [self._random.uniform(0, math.tau), -side * math.pi / 2])
+        facing = Rotation.from_euler("zx", [self._random.uniform(0, math.tau), -math.pi / 2])
         axes = (Rotation.from_rotvec(normal(0, SLANT_ERROR_RAD, 3)) * facing).as_matrix()
-        centre = np.multiply(TAG_ON_HAND_M, (1, side, 1)) + normal(0, 0.003, 3) * (1, 0, 1)
+        centre = TAG_ON_HAND_M + normal(0, 0.003, 3) * (1, 0, 1)
         self._rig.on_hand = list(_tag_solids(centre, axes))
 
     def _do_clear(self) -> None:
@@ -103,13 +101,10 @@ class ScriptedPerson:
 
     def _hold_at(self, point_m: Vector, jaw_rad: float, roll_error_rad: float) -> None:
         """A person goes by eye, so the true hand ends up there, however the arm is built."""
-        table, aim_m = self._rig.table, point_m - self._rig.base_m
         slant_rad = self._random.normal(PITCH_RAD, SLANT_ERROR_RAD)
-        for _ in range(3):
-            pose = inverse_kinematics(aim_m, table.layout.cube_m, jaw_rad, slant_rad)
-            pose[ROLL] += roll_error_rad
-            self._rig.joints.guide(pose)
-            aim_m = aim_m + point_m - table.grasp_point()
+        pose = self._rig.table.pose_at(point_m.tolist(), jaw_rad, slant_rad)
+        pose[ROLL] += roll_error_rad
+        self._rig.joints.guide(pose)
 
     def _do_camera(self, place: str) -> None:
         moved = dict(zip(("position_m", "aim_m"), CAMERA_PLACES_M.get(place, ()), strict=False))

@@ -45,6 +45,7 @@ class Simulator(Settings):
     drift_deg: dict[JointName, Slight] = Field(default_factory=dict)  # the swing, over an hour
     crooked: bool = False  # the errors that this section leaves at zero are drawn from the seed
     scatter: bool = False  # the cubes start anywhere in reach, turned anyhow
+    feetech_drives: bool = False  # behind ros2_control: an SO-101's servos, not stiff drives
     trouble_every: int = Field(default=0, ge=0)  # moves; 0 for never
     servos: Servos = Servos()
     camera: CameraTruth = CameraTruth()
@@ -71,4 +72,6 @@ def load_profile(name_or_path: str | Path) -> Profile:
     path = built_in.get(str(name_or_path).strip().lower(), Path(name_or_path).expanduser())
     if not path.exists():
         raise InputError(f"unknown rig '{name_or_path}'; allowed: {', '.join(built_in)} or a file")
-    return read_rig(path, Profile)
+    profile = read_rig(path, Profile)
+    _ = profile.arm.model  # one that does not fit its URDF is refused now
+    return profile

@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,8 +37,9 @@ def serve_rig(
     rig_path: Path | None,
     schedule: FaultSchedule,
     on_ready: Callable[[Addresses], None],
+    serve_arm: Callable[[VirtualRig], AbstractContextManager[str]],
 ) -> None:
-    """`rig_path` holds a rig file for as long as the rig is served."""
+    """`rig_path` holds a rig file for as long as the rig is served. `serve_arm` gives its port."""
     if rig_path and rig_path.exists():
         raise InputError(f"{rig_path} exists already; name a new file")
     ended = threading.Event()
@@ -47,10 +48,11 @@ def serve_rig(
     with VirtualRig(profile, scene, seed, gui=gui) as rig, ExitStack() as stack:
         rig.frame()  # the first one compiles
         url = stack.enter_context(serving(lambda: rig.frame() if rig.camera_works else None))
-        addresses = Addresses(rig.port, url, str(rig.folder / "hands"))
+        port = stack.enter_context(serve_arm(rig))
+        addresses = Addresses(port, url, str(rig.folder / "hands"))
         stack.enter_context(serving_person(ScriptedPerson(rig, seed), addresses.hands))
         if rig_path:
-            save_rig(profile.rig_at(rig.port, url), rig_path)
+            save_rig(profile.rig_at(port, url), rig_path)
             stack.callback(rig_path.unlink, missing_ok=True)
         if schedule.after_s:
             on_ready(addresses)

@@ -13,10 +13,17 @@ from pathlib import Path
 
 import numpy as np
 
-from deixis_ros.sim.camera.solids import Solid, solids_of
+from deixis_ros.arm.settings import Encoders
+from deixis_ros.sim.camera.solids import BOX, Solid, solids_of
 from deixis_ros.sim.camera.webcam import SimCamera
 from deixis_ros.sim.crooked import draw_errors
-from deixis_ros.sim.profile import Profile
+from deixis_ros.sim.profile import Profile, load_profile
+from deixis_ros.sim.ros2_control import (
+    FeetechDrives,
+    Hardware,
+    PositionDrives,
+    SimulatedRos2Control,
+)
 from deixis_ros.sim.scatter import scatter
 from deixis_ros.sim.table import BulletTable
 from deixis_ros.sim.transmission import TICK_S, Transmission
@@ -25,12 +32,15 @@ from deixis_ros.vision.sources.camera import CameraError
 from deixis_ros.world.palette import STANDARD, Palette
 from deixis_ros.world.scene import Scene
 
+MESH_RGB = (228, 228, 226)
 MAX_LAG_S = 0.2  # a machine that falls further behind lets simulated time slip
 IDLE_AFTER_S, IDLE_TICK_S = 3.0, 0.2  # without goals, a still table is hardly simulated
 
 
 class VirtualRig:
     """A context manager that serves the servo bus at `port`, on a thread of its own.
+
+    An arm behind ros2_control is reached through `ros2_control` instead.
 
     With `lockstep`, one tick passes for each set of goals that the bus receives, and none
     otherwise, so a run does not depend on the machine's speed. Hold `lock` to touch the truth.
@@ -53,17 +63,34 @@ class VirtualRig:
         self.table = BulletTable(profile.layout, scene, self.base_m, gui, palette, truth)
         if truth.scatter:
             scatter(self.table, seed)
-        self.joints = Transmission(profile, self.table)
-        self.wire = Wire(self.joints.servos, truth.servos.bad_frames, seed, self._on_goals)
+        self.lock = threading.RLock()
+        self.ros2_control: SimulatedRos2Control | None = None
+        self._tick = self._build_drives(seed)
         self.camera = SimCamera(truth.camera, profile.layout, seed)
         self.in_view: list[Solid] = []  # things that only the camera meets, such as a hand
         self.on_hand: list[Solid] = []  # the same, in the frame of the hand's link
         self.camera_works = True
         self.after_goals: Callable[[], None] = lambda: None  # called on the bus's thread
-        self.lock = threading.RLock()
         self._camera_lock = threading.Lock()
         self._due_s = self._last_goals_s = time.monotonic()
         self._pty: tuple[int, int] | None = None
+
+    def _build_drives(self, seed: int) -> Callable[[], None]:
+        """Returns the function that lets one tick pass. Only Feetech servos have `joints`."""
+        profile, truth = self.profile, self.profile.simulator
+        if (ros_arm := profile.arm.ros2_control) is None:
+            self.joints = Transmission(profile, self.table)
+            self.wire = Wire(self.joints.servos, truth.servos.bad_frames, seed, self._on_goals)
+            return lambda: self.joints.tick()
+        hardware: Hardware = PositionDrives(self.table)
+        if truth.feetech_drives:
+            nominal = profile.model_copy(update={"arm": load_profile("ideal").arm})
+            self.joints = Transmission(nominal, self.table)
+            hardware = FeetechDrives(self.joints, Encoders(nominal.arm))
+        self.ros2_control = SimulatedRos2Control(
+            ros_arm, hardware, self.lock, self.lockstep, self._on_trajectory
+        )
+        return self.ros2_control.tick
 
     def __enter__(self) -> "VirtualRig":
         self.folder = Path(tempfile.mkdtemp(prefix="deixis-rig-"))
@@ -95,6 +122,8 @@ class VirtualRig:
                 for end in self._pty:
                     os.close(end)
             self._pty = os.openpty() if plugged else None
+            if self.ros2_control:
+                self.ros2_control.broadcasting = plugged
             if self._pty:
                 near, far = self._pty  # `far` stays open, so that clients may come and go
                 tty.setraw(far)
@@ -123,7 +152,7 @@ class VirtualRig:
         """Let simulated time pass at once."""
         with self.lock:
             for _ in range(round(seconds / TICK_S)):
-                self.joints.tick()
+                self._tick()
 
     def _carried(self) -> list[Solid]:
         if not self.on_hand:
@@ -132,6 +161,12 @@ class VirtualRig:
         return [
             solid._replace(centre_m=position + axes @ solid.centre_m, axes=axes @ solid.axes)
             for solid in self.on_hand
+        ]
+
+    def _meshes(self) -> list[Solid]:
+        """The camera draws no meshes, so a box stands in for each."""
+        return [
+            Solid(BOX, centre, half, MESH_RGB, axes) for centre, half, axes in self.table.meshes()
         ]
 
     def _serve(self) -> None:
@@ -154,13 +189,18 @@ class VirtualRig:
         now_s = time.monotonic()
         self._due_s = max(self._due_s, now_s - MAX_LAG_S)
         while self._due_s <= now_s:
-            self.joints.tick()
+            self._tick()
             idle = now_s > self._last_goals_s + IDLE_AFTER_S and self.table.is_still()
             self._due_s += IDLE_TICK_S if idle else TICK_S
 
+    def _on_trajectory(self) -> None:
+        self._on_goals()
+        if not self.lockstep:
+            os.write(self._wake_writer, b".")
+
     def _on_goals(self) -> None:
         if self.lockstep:
-            self.joints.tick()
+            self._tick()
         self._last_goals_s = time.monotonic()
         self._due_s = min(self._due_s, self._last_goals_s + TICK_S)
         self.after_goals()

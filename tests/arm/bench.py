@@ -6,7 +6,9 @@ import time
 from contextlib import ExitStack, contextmanager
 
 from deixis_ros.arm.arm import Arm
+from deixis_ros.arm.controller import TICK_S
 from deixis_ros.arm.feetech.protocol import HEADER, Instruction, frame_at
+from deixis_ros.arm.ros2_control.controller import TrajectoryController
 from deixis_ros.sim.faults import injected
 from deixis_ros.sim.profile import Profile, load_profile
 from deixis_ros.sim.virtual_rig import VirtualRig
@@ -28,17 +30,26 @@ def profile_with(name="ideal", servos=None, **sections):
 
 class Bench:
     def __init__(self, rig):
-        self.rig, self.table, self.servos = rig, rig.table, rig.joints.servos
+        self.rig, self.table = rig, rig.table
         self.drive_by(rig.profile.arm)
         self.states, self.requests, self.faults = [], [], ExitStack()
         self._cues = {}
-        answer = rig.wire.receive
-        rig.wire.receive = lambda data: self._overhear(data) or answer(data)
+        if not rig.ros2_control:
+            self.servos, answer = rig.joints.servos, rig.wire.receive
+            rig.wire.receive = lambda data: self._overhear(data) or answer(data)
 
     def drive_by(self, settings):
         rig = self.rig
-        self.arm = Arm(settings, rig.profile.layout, rig.port, rig.lockstep, self._on_state)
-        self.driver = self.arm.controller.driver
+        controller = rig.ros2_control and TrajectoryController(
+            settings, rig.ros2_control, rig.lockstep, self._on_state
+        )
+        layout = rig.profile.layout
+        self.arm = Arm(settings, layout, rig.port, rig.lockstep, self._on_state, controller)
+        self.driver = getattr(self.arm.controller, "driver", None)
+
+    @property
+    def ticks(self):
+        return round(self.arm.robot_seconds / TICK_S)
 
     def start(self):
         self.arm.connect()
@@ -52,7 +63,7 @@ class Bench:
 
     def in_ticks(self, ticks, action):
         """Do something on the driver's thread, once it has sent so many more goals."""
-        self._cues[self.driver.ticks + ticks] = action
+        self._cues[self.ticks + ticks] = action
 
     def inject(self, fault):
         self.faults.enter_context(injected(self.rig, fault))
@@ -67,7 +78,7 @@ class Bench:
 
     def _on_state(self, state):
         self.states.append(state)
-        for due in [due for due in self._cues if due <= self.driver.ticks]:
+        for due in [due for due in self._cues if due <= self.ticks]:
             self._cues.pop(due)()
 
     def _overhear(self, data):
@@ -84,7 +95,7 @@ def bench_of(profile=None, scene=SCENE, seed=0, lockstep=True):
         try:
             yield bench
         finally:
-            bench.driver.close()
+            bench.arm.controller.close()
             bench.faults.close()
 
 

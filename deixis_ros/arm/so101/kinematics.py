@@ -93,7 +93,7 @@ class SO101:
     joints: tuple[str, ...] = JOINTS
     max_speeds_rad_s = np.array([2.0, 2.8, 2.8, 2.8, 2.8, 3.0])
     root_m, parked_m = BASE_LINK_M, PARKED_M
-    pitch_rad = PITCH_RAD
+    tool_frame, pitch_rad = "gripper_frame_link", PITCH_RAD
     fingertip_m = -(PAD_M.conjugate() * cmath.exp(-1j * PITCH_RAD)).imag
     forward_kinematics = staticmethod(forward_kinematics)
     jaw_angle = staticmethod(jaw_angle)
@@ -104,6 +104,9 @@ class SO101:
         # An arm whose roll encoder wraps short of the working roll works half a turn from it.
         self.fixed_pad = 1 if lower_rad[ROLL] < ROLL_RAD - ROLL_MARGIN_RAD else -1
         self.roll_rad = ROLL_RAD if self.fixed_pad == 1 else ROLL_RAD + math.pi
+
+    def grasp_offset(self, cube_m: float) -> Vector:
+        return np.array([-cube_m / 2, 0.0, 0.0019])
 
     def inverse_kinematics(
         self,

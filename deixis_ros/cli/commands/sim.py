@@ -15,7 +15,11 @@ if TYPE_CHECKING:
 
 @click.command()
 @shared_options()
-@click.option("--rig", metavar="NAME|FILE", help="ideal, worn or a profile.  [default: ideal]")
+@click.option(
+    "--rig",
+    metavar="NAME|FILE",
+    help="ideal, worn, crooked, so101-ros, panda or a profile.  [default: ideal]",
+)
 @click.option(
     "--speed",
     type=click.Choice(["real", "max"], case_sensitive=False),

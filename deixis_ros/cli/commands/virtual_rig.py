@@ -12,7 +12,7 @@ SECONDS = click.FloatRange(0, 1e6)
 
 @click.command()
 @click.option(
-    "--rig", default="ideal", metavar="ideal|worn|FILE", help="The profile.  [default: ideal]"
+    "--rig", default="ideal", metavar="NAME|FILE", help="As for `deixis sim`.  [default: ideal]"
 )
 @shared_options("task", "seed")
 @click.option(
@@ -55,6 +55,7 @@ def command(
       deixis virtual-rig --out virtual.yaml     then `deixis run --rig virtual.yaml`
       deixis virtual-rig --out virtual.yaml --fault unplug --fault-after 30 --fault-for 3
     """
+    from deixis_ros.cli.arms import serve_arm
     from deixis_ros.sim.faults import parse_fault
     from deixis_ros.sim.profile import load_profile
     from deixis_ros.sim.server import Addresses, FaultSchedule, serve_rig
@@ -66,11 +67,13 @@ def command(
             f"Ready; Ctrl-C ends it. To rehearse the set-up:\n  deixis setup "
             f"--rig rehearsal.yaml --port {at.port} --camera {at.camera} --hands {at.hands}"
         )
+        if profile.arm.ros2_control:
+            words = f"Ready; Ctrl-C ends it. The arm's topics are under {at.port}."
         print_result(at._asdict(), words, as_json)
 
     profile = load_profile(rig)
     for fault in faults:
-        parse_fault(fault)
+        parse_fault(fault, profile)
     scene = first_start(load_task(task or "lift-green"), seed)
     schedule = FaultSchedule(faults, fault_after, fault_for)
-    serve_rig(profile, scene, seed, gui, out, schedule, announce)
+    serve_rig(profile, scene, seed, gui, out, schedule, announce, serve_arm)

@@ -10,7 +10,14 @@ from pathlib import Path
 
 from deixis_ros.errors import DeixisError
 
-ROS_MODULES = ("rclpy", "diagnostic_msgs", "sensor_msgs", "std_srvs", "visualization_msgs")
+ROS_MODULES = (
+    "rclpy",
+    "diagnostic_msgs",
+    "sensor_msgs",
+    "std_srvs",
+    "trajectory_msgs",
+    "visualization_msgs",
+)
 
 
 def check_installed(simulated: bool) -> None:
