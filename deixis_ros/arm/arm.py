@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+import numpy as np
+
 from deixis_ros.arm.controller import (
     WARM_C,
     ArmError,
@@ -17,7 +19,7 @@ from deixis_ros.arm.controller import (
 from deixis_ros.arm.feetech.controller import ServoController
 from deixis_ros.arm.feetech.driver import Driver
 from deixis_ros.arm.model import GRIPPER, OutOfReachError
-from deixis_ros.arm.primitives import MotionPrimitives
+from deixis_ros.arm.primitives import Landing, Manner, MotionPrimitives
 from deixis_ros.arm.settings import ArmSettings
 from deixis_ros.arm.trajectories import TrajectoryPlanner
 from deixis_ros.errors import DeixisError
@@ -25,6 +27,7 @@ from deixis_ros.world.layout import Layout, Pose
 from deixis_ros.world.scene import Move
 
 SLOW = 0.35  # the share of full speed for a run's first moves, and for parking
+TOUCHING = 0.7  # for feeling for the mat
 CAREFUL = 0.25  # from an unknown pose
 COOLED_C = 48
 COOLING_S = 1800.0
@@ -59,6 +62,7 @@ class Arm:
             driver.on_state, controller = on_state, ServoController(driver)
         self.controller = controller
         self._primitives = MotionPrimitives(TrajectoryPlanner(settings, layout), self.controller)
+        self.landing: Landing | None = None  # of the last move or touch, if the hand got there
         self._moves = 0
         self._fault = ""
         self._ready = self._cooling = False
@@ -115,26 +119,44 @@ class Arm:
             else:
                 self._read()
 
+    def set_aim(self, coefficients: Sequence[float]) -> None:
+        """Correct every later motion by the error that `arm.aim` gives for these."""
+        planner = self._primitives.planner
+        if len(coefficients) == len(planner.aim) and np.isfinite(coefficients).all():
+            planner.aim = np.array(coefficients)
+
     def move(
-        self, move: Move, heights: Sequence[int], cube: Pose | None = None, rest: bool = True
+        self,
+        move: Move,
+        heights: Sequence[int],
+        cube: Pose | None = None,
+        rest: bool = True,
+        careful: bool = False,
+        turned: bool = False,
     ) -> MoveResult:
         """Pick or put, given the height of every stack on the mat beforehand.
 
-        `cube` is where to pick or put, if not squarely on the slot; its yaw is not used.
-        Without `rest` the hand stays above the slot, where it may hide the stacks, unless the
-        move fails.
+        `cube` is where to pick or put, if not squarely on the slot. Without `rest` the hand stays
+        above the slot, where it may hide the stacks, unless the move fails. See also `Manner`.
         """
-        began_s = self.robot_seconds
-        try:
-            with self._working():
-                self._get_ready()
-                began_s = self.robot_seconds
-                reason = self._precondition_failure(move, heights, cube) or self._execute(
-                    move, heights, cube, rest
-                )
-        except StoppedError as error:
-            reason = str(error)
-        return MoveResult(not reason, reason, round(self.robot_seconds - began_s, 2))
+
+        def pick_or_put() -> str:
+            return self._precondition_failure(move, heights, cube) or self._pick_or_put(
+                move, heights, cube, Manner(self._next_speed(), rest, careful, turned)
+            )
+
+        return self._execute(pick_or_put)
+
+    def touch(self, place: Pose, heights: Sequence[int]) -> MoveResult:
+        """Feel for the mat with the empty hand, round the height of `place`, and rest again."""
+
+        def feel() -> str:
+            if self.holding:
+                return "the hand is full"
+            self.landing = self._primitives.touch(place, heights, min(self._next_speed(), TOUCHING))
+            return ""
+
+        return self._execute(feel)
 
     def park(self) -> None:
         """Fold and switch torque off, but for a grip on a cube. A stopped arm stays as it is."""
@@ -165,29 +187,42 @@ class Arm:
             return "the hand is empty"
         return f"slot {move.slot} is full" if heights[move.slot] >= self.layout.height else ""
 
-    def _execute(self, move: Move, heights: Sequence[int], cube: Pose | None, rest: bool) -> str:
-        """Why the move failed, or nothing."""
-        share = 0.0 if self._moves < self.settings.slow_moves else self.controller.speed_limit
-        speed = min(self.settings.speed, max(SLOW, share))
-        self._moves += 1
+    def _execute(self, motion: Callable[[], str]) -> MoveResult:
+        """`motion` returns why it failed, or nothing."""
+        began_s, self.landing = self.robot_seconds, None
         try:
-            if move.verb == "pick":
-                cube = cube or self.layout.cell(move.slot, heights[move.slot] - 1)
-                done = self._primitives.pick(cube, heights, speed, rest)
-                failure = "closed on nothing at"
-            else:
-                done = self._primitives.put(
-                    cube or self.layout.cell(move.slot, heights[move.slot]), heights, speed, rest
-                )
-                failure = "lost the cube before"
-            if not done:
-                self._primitives.rest(speed)
-            return "" if done else f"the jaws {failure} slot {move.slot}"
-        except OutOfReachError as error:
-            return str(error)
-        except ObstructedError as error:
-            self._recover()
-            return str(error)
+            with self._working():
+                self._get_ready()
+                began_s = self.robot_seconds
+                try:
+                    reason = motion()
+                except OutOfReachError as error:
+                    reason = str(error)
+                except ObstructedError as error:
+                    self.landing = Landing(False, self.controller.goal, True)
+                    self._recover()
+                    reason = str(error)
+        except StoppedError as error:
+            reason = str(error)
+        return MoveResult(not reason, reason, round(self.robot_seconds - began_s, 2))
+
+    def _next_speed(self) -> float:
+        share = 0.0 if self._moves < self.settings.slow_moves else self.controller.speed_limit
+        self._moves += 1
+        return min(self.settings.speed, max(SLOW, share))
+
+    def _pick_or_put(
+        self, move: Move, heights: Sequence[int], cube: Pose | None, how: Manner
+    ) -> str:
+        picks = move.verb == "pick"
+        cube = cube or self.layout.cell(move.slot, heights[move.slot] - picks)
+        primitive = self._primitives.pick if picks else self._primitives.put
+        self.landing = primitive(cube, heights, how)
+        if self.landing.done:
+            return ""
+        self._primitives.rest(how.speed)
+        missed = "landed on something at" if self.landing.touched else "closed on nothing at"
+        return f"the jaws {missed if picks else 'lost the cube before'} slot {move.slot}"
 
     def _get_ready(self) -> None:
         self.controller.wait_while_stopped()

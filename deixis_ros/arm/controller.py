@@ -29,6 +29,7 @@ class ArmState(NamedTuple):
     volts: float = 0.0  # the lowest
     temperatures_c: tuple[int, ...] = ()
     alarms: tuple[int, ...] = ()
+    goals_rad: Vector | None = None  # as last sent, after clipping
 
 
 class Health(NamedTuple):
@@ -54,6 +55,8 @@ Until = Callable[[ArmState], bool]
 
 class Controller(ABC):
     """One thread calls the methods, which block. Any thread may set the two events."""
+
+    feels_contact = False  # whether the arm yields enough to be driven gently into things
 
     def __init__(self) -> None:
         self.stopped = threading.Event()  # hold still from the next tick on

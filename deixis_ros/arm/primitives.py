@@ -1,18 +1,56 @@
-"""Motion primitives: pick, put, rest, fold and back away. Each may raise `ObstructedError`."""
+"""Motion primitives: pick, put, touch, rest, fold, back away. Each may raise `ObstructedError`."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
+from deixis_ros.arm.contact import ContactMonitor
 from deixis_ros.arm.controller import LAG_TICKS, Controller
 from deixis_ros.arm.model import GRIPPER, OutOfReachError, Vector
-from deixis_ros.arm.trajectories import TrajectoryPlanner
+from deixis_ros.arm.trajectories import (
+    LANDING_M_S,
+    PAD_CLEARANCE_M,
+    TOUCHING_M,
+    TrajectoryPlanner,
+    Waypoint,
+)
 from deixis_ros.world.layout import Pose
 
 ROUGHLY_RAD = 0.02  # near enough for a step that another follows at once
+NEARLY_RAD = 0.012  # the aim is learned from measured joints, so a goal need not be met exactly
 IN_POSTURE_RAD = 0.15
 BACK_AWAY_RAD = 0.25
+UPRIGHT_RAD = np.radians(
+    [90, 80, 70]
+).tolist()  # pitches at which a turned wrist keeps a cube level
+SLIDING_M_S = 0.07  # as the jaws close
+WIDE_CLEARANCE_M = 0.014  # beside each open pad, in a careful pick
+LANDING_M, CAREFUL_LANDING_M = 0.006, 0.016  # gone slowly, above where contact is expected
+OVERTRAVEL_M = 0.012  # how far below that a put goes on feeling for it
+PROBED_M = 0.025  # the same for a touch, above and below
+SHORT_DESCENT_M = 0.120
+MAX_SKEW_M = 0.004
+RELEASE_M = 0.0015  # an arm that feels no contact lets go this far above the stack
+
+
+class Manner(NamedTuple):
+    """How to pick or put."""
+
+    speed: float  # a share of full speed
+    rest: bool = True  # end at the rest pose, and not just above the slot
+    careful: bool = False  # allow for a poor aim: wider jaws, and a longer, slow approach
+    turned: bool = False  # turn the wrist to the cube's yaw
+
+
+class Landing(NamedTuple):
+    """How a descent ended."""
+
+    done: bool
+    joints_rad: Vector  # measured as the cube was gripped or let go, or at contact
+    touched: bool
 
 
 class MotionPrimitives:
@@ -20,6 +58,9 @@ class MotionPrimitives:
 
     def __init__(self, planner: TrajectoryPlanner, controller: Controller) -> None:
         self.planner, self.controller = planner, controller
+        self._grasp_pitch_rad = planner.model.pitch_rad
+        self._skew_m = 0.0  # how far outward the hand lands, since its joints lag unequally
+        self._left: tuple[Waypoint, Vector] | None = None  # where the last pick ended
 
     @property
     def holding(self) -> bool:
@@ -33,22 +74,113 @@ class MotionPrimitives:
         gripping = self.planner.holds(self.controller.read().joints_rad[GRIPPER])
         self.controller.enable(self.planner.squeeze_rad if gripping else None)
 
-    def pick(self, cube: Pose, heights: Sequence[int], speed: float, rest: bool) -> bool:
-        """Whether the cube is in the hand at the end."""
-        down, close, up = self.planner.pick(self.controller.goal, cube, heights, rest)
-        self.controller.follow(down, speed)
-        self.controller.follow(close, speed, ROUGHLY_RAD)
-        self.controller.follow(up, speed)
-        return self.holding
+    def pick(self, cube: Pose, heights: Sequence[int], how: Manner) -> Landing:
+        """Everything is planned before anything is begun, so that no plan fails halfway."""
+        planner, side_m = self.planner, self.planner.layout.cube_m
+        level_m = (cube.z // side_m + 0.5) * side_m  # more exact than the measured height
+        grasp = planner.at(cube._replace(z=level_m), planner.squeeze_rad)
+        *others, last = self._postures(grasp, cube.yaw) if how.turned else [grasp]
+        for posture in others:
+            with suppress(OutOfReachError):
+                return self._pick(posture, heights, how)
+        return self._pick(last, heights, how)
 
-    def put(self, cell: Pose, heights: Sequence[int], speed: float, rest: bool) -> bool:
-        """Whether the cube was still in the hand at the stack."""
-        down, release, up = self.planner.put(self.controller.goal, cell, heights, rest)
-        self.controller.follow(down, speed)
+    def _postures(self, grasp: Waypoint, yaw_rad: float) -> list[Waypoint]:
+        """Turned to a cube, the steepest first. The last is the working posture."""
+        turn_rad = math.remainder(yaw_rad - grasp.bearing_rad, math.tau)
+        return [*(grasp._replace(pitch_rad=p, turn_rad=turn_rad) for p in UPRIGHT_RAD), grasp]
+
+    def _pick(self, grasp: Waypoint, heights: Sequence[int], how: Manner) -> Landing:
+        planner, follow = self.planner, self.controller.follow
+        beside = planner.beside(grasp, WIDE_CLEARANCE_M if how.careful else PAD_CLEARANCE_M)
+        over_the_top_m = planner.layout.cube_m / 2 + planner.model.fingertip_m + LANDING_M
+        landing_m = over_the_top_m if how.careful else 0.0
+        start = self._start()._replace(jaw_rad=beside.jaw_rad)
+        down = planner.down_to(start, beside, heights, landing_m)
+        touching = grasp._replace(jaw_rad=planner.jaw_at(TOUCHING_M), speed_m_s=SLIDING_M_S)
+        close = planner.through(beside, touching, grasp)
+        way_up = planner.up_from(grasp, heights, how.rest)
+        up = planner.through(grasp, *way_up)
+        if grasp.turn_rad:  # or the cube could not be put on a slot as it is held
+            planner.through(
+                planner.at(planner.layout.cell(0, 1), grasp.jaw_rad)._replace(
+                    pitch_rad=grasp.pitch_rad
+                )
+            )
+
+        joints, touched = self._descend(down, landing_m, how.speed)
+        if touched:  # a pad has landed on the cube
+            return Landing(False, joints, True)
+        joints = follow(close, how.speed, ROUGHLY_RAD).joints_rad
+        follow(up, how.speed, NEARLY_RAD if how.rest else ROUGHLY_RAD)
+        self._grasp_pitch_rad, self._left = grasp.pitch_rad, (way_up[-1], self.controller.goal)
+        return Landing(self.holding, joints, False)
+
+    def put(self, cell: Pose, heights: Sequence[int], how: Manner) -> Landing:
+        """Down until the cube touches, then release and up. It lands as level as it was taken."""
+        planner, layout = self.planner, self.planner.layout
+        release = planner.at(cell, planner.squeeze_rad)._replace(pitch_rad=self._grasp_pitch_rad)
+        below_m = OVERTRAVEL_M if self.controller.feels_contact else -RELEASE_M
+        lowest = release._replace(z_m=cell.z - below_m, radius_m=release.radius_m - self._skew_m)
+        start = self._start()
+        # A short way down needs more of it to be slow, for the joints to take up their backlash.
+        short = cell.z > layout.cube_m and start.z_m - cell.z < SHORT_DESCENT_M
+        landing_m = below_m + (CAREFUL_LANDING_M if how.careful or short else LANDING_M)
+        down = planner.down_to(start, lowest, heights, landing_m)
+        after = [
+            height + (math.dist(cell[:2], layout.cell(slot, 0)[:2]) < layout.cube_m)
+            for slot, height in enumerate(heights)
+        ]
+        self._way_out(release, after, how)  # fails now, if at all
+
+        joints, touched = self._descend(down, landing_m + LANDING_M, how.speed)
         delivered = self.holding
-        self.controller.follow(release, speed, ROUGHLY_RAD)
-        self.controller.follow(up, speed)
-        return delivered
+        landed = planner.where(joints)._replace(
+            jaw_rad=release.jaw_rad, pitch_rad=release.pitch_rad
+        )
+        if touched:
+            skew_m = (landed.radius_m - lowest.radius_m + self._skew_m) / 2
+            self._skew_m = min(max(skew_m, -MAX_SKEW_M), MAX_SKEW_M)
+        up = self._way_out(landed, after, how)
+        self.controller.follow(up, how.speed, NEARLY_RAD)
+        self._grasp_pitch_rad = planner.model.pitch_rad
+        return Landing(delivered, joints, touched)
+
+    def touch(self, place: Pose, heights: Sequence[int], speed: float) -> Landing:
+        """Feel for the mat with the fingertips, which are expected to meet it at `place`."""
+        planner, start = self.planner, self._start()
+        if not self.controller.feels_contact:
+            return Landing(True, self.controller.goal, False)
+        lowest = planner.at(place, start.jaw_rad)._replace(z_m=place.z - PROBED_M)
+        down = planner.down_to(start, lowest, heights, 2 * PROBED_M)
+        joints, touched = self._descend(down, 2 * PROBED_M + LANDING_M, speed)
+        contact = planner.where(joints)
+        up = planner.through(contact, *planner.up_from(contact, heights, rest=True))
+        self.controller.follow(up, speed, NEARLY_RAD)
+        return Landing(True, joints, touched)
+
+    def _way_out(self, release: Waypoint, heights: Sequence[int], how: Manner) -> Vector:
+        planner = self.planner
+        loose, beside = release._replace(jaw_rad=planner.open_rad), planner.beside(release)
+        way_up = planner.up_from(beside, heights, how.rest)
+        return planner.through(release, loose, beside._replace(speed_m_s=LANDING_M_S), *way_up)
+
+    def _descend(self, down: Vector, watched_m: float, speed: float) -> tuple[Vector, bool]:
+        """The joints at which the descent ended, and whether contact ended it."""
+        monitor = ContactMonitor(self.planner, self.controller, down, watched_m)
+        until = monitor if watched_m and self.controller.feels_contact else None
+        end_rad = self.controller.follow(down, speed, NEARLY_RAD, until).joints_rad
+        if monitor.contact_rad is None:
+            return end_rad, False
+        # The goal has run ahead, and would go on pressing.
+        self.controller.goal = np.append(monitor.contact_rad[:GRIPPER], down[-1, GRIPPER])
+        return monitor.contact_rad, True
+
+    def _start(self) -> Waypoint:
+        """Where the next motion begins. Only a pick leaves the hand out of its working posture."""
+        if self._left and self._left[1] is self.controller.goal:
+            return self._left[0]
+        return self.planner.where(self.controller.goal)
 
     def rest(self, speed: float) -> None:
         """From any pose to the rest pose, keeping a cube that is between the jaws."""
@@ -56,6 +188,7 @@ class MotionPrimitives:
         if planner.holds(state.joints_rad[GRIPPER]):  # only a squeeze shows whether it is a cube
             self.controller.follow(self._way_to_rest(planner.squeeze_rad), speed)
         if not self.holding:
+            self._grasp_pitch_rad = planner.model.pitch_rad
             self.controller.follow(self._way_to_rest(planner.open_rad), speed)
 
     def fold(self, speed: float) -> None:
@@ -80,7 +213,9 @@ class MotionPrimitives:
         planner, layout = self.planner, self.planner.layout
         start = np.append(self.controller.goal[:GRIPPER], jaw_rad)
         with suppress(OutOfReachError):
-            rise = planner.up_from(planner.where(start), [layout.height] * layout.slots, rest=True)
+            here = planner.where(start)
+            way_up = planner.up_from(here, [layout.height] * layout.slots, rest=True)
+            rise = planner.through(here, *way_up)
             if np.abs(rise[0] - start).max() < IN_POSTURE_RAD:
                 return rise
         # The hand is not in its working posture: rise first, and turn the base last.

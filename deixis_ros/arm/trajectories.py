@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 
+from deixis_ros.arm.aim import aim_error, deviations
 from deixis_ros.arm.controller import TICK_S
 from deixis_ros.arm.model import GRIPPER, ArmModel, OutOfReachError, Vector
 from deixis_ros.arm.settings import ArmSettings
@@ -15,10 +17,9 @@ from deixis_ros.world.layout import Layout, Pose
 SMOOTHING_TICKS = 7  # a moving average: full speed is reached in 0.14 s, and corners are rounded
 TRAVEL_M_S = 0.6
 LANDING_M_S = 0.12  # for the last millimetres above a stack
-SLIDING_M_S = 0.07  # as the jaws close
 CLEARANCE_M = 0.018  # under a cube that passes over a stack
-LANDING_M = 0.006
-RELEASE_M = 0.0015  # a cube is let go this far above its stack
+UPRIGHT_UP_TO_M = 0.075
+HEADROOMS_M = (0.030, 0.012, 0.006, 0.0)  # above the rest pose, for a correction of aim
 PAD_CLEARANCE_M = 0.006  # beside each open pad
 SQUEEZE_M = 0.0152  # how far past the cube the jaw is sent
 TOUCHING_M = 0.00228  # the slack that is left when the fixed pad has slid in
@@ -35,6 +36,8 @@ class Waypoint(NamedTuple):
     radius_m: float
     z_m: float
     jaw_rad: float
+    pitch_rad: float  # of the fingers below level
+    turn_rad: float = 0.0  # of the jaws about the fingers
     speed_m_s: float = TRAVEL_M_S
 
 
@@ -49,6 +52,7 @@ class TrajectoryPlanner:
         self.layout = layout
         self.model: ArmModel = settings.model
         self.open_rad = self.jaw_at(2 * PAD_CLEARANCE_M + 0.002)
+        self.aim = np.zeros_like(deviations(self.model)[0])  # see `arm.aim`
         self._base_m = settings.base_m
         cells = [layout.cell(slot, 0) for slot in range(layout.slots)]
         self._bearings = [math.atan2(cell.y, cell.x) for cell in cells]
@@ -65,56 +69,44 @@ class TrajectoryPlanner:
         return (self.squeeze_rad + self.jaw_at(0)) / 2 < jaw_rad < widest_rad
 
     def at(self, pose: Pose, jaw_rad: float) -> Waypoint:
+        """In the working posture."""
         if not within_workspace(pose):
             place = ", ".join(f"{1000 * value:.0f}" for value in pose[:3])
             raise OutOfReachError(f"({place}) mm is outside the arm's workspace")
-        return Waypoint(math.atan2(pose.y, pose.x), math.hypot(pose.x, pose.y), pose.z, jaw_rad)
+        return self._waypoint(pose[:3], jaw_rad)
 
     def where(self, joints_rad: Vector) -> Waypoint:
-        x, y, z = self.model.forward_kinematics(joints_rad, self.layout.cube_m) + self._base_m
-        return Waypoint(math.atan2(y, x), math.hypot(x, y), z, joints_rad[GRIPPER])
+        """The place of these joints, with the working posture."""
+        point = self.model.forward_kinematics(joints_rad, self.layout.cube_m) + self._base_m
+        return self._waypoint((point + self._error(joints_rad)).tolist(), joints_rad[GRIPPER])
 
-    def pick(
-        self, start_rad: Vector, cube: Pose, heights: Sequence[int], rest: bool
-    ) -> tuple[Vector, Vector, Vector]:
-        """Down, close and up: all planned before any is begun, so none can fail halfway."""
-        side_m = self.layout.cube_m
-        level_m = (cube.z // side_m + 0.5) * side_m  # more exact than the measured height
-        grasp = self.at(cube._replace(z=level_m), self.squeeze_rad)
-        beside = self._beside(grasp)
-        touching = grasp._replace(jaw_rad=self.jaw_at(TOUCHING_M), speed_m_s=SLIDING_M_S)
-        down = self._down_to(self.where(start_rad), beside, heights)
-        return down, self.through(beside, touching, grasp), self.up_from(grasp, heights, rest)
-
-    def put(
-        self, start_rad: Vector, cell: Pose, heights: Sequence[int], rest: bool
-    ) -> tuple[Vector, Vector, Vector]:
-        """Down, release and up."""
-        release = self.at(cell._replace(z=cell.z + RELEASE_M), self.squeeze_rad)
-        beside = self._beside(release)
-        loose = release._replace(jaw_rad=self.open_rad)
-        after = [
-            height + (math.dist(cell[:2], self.layout.cell(slot, 0)[:2]) < self.layout.cube_m)
-            for slot, height in enumerate(heights)
-        ]
-        down = self._down_to(self.where(start_rad), release, heights)
-        return (
-            down,
-            self.through(release, loose, beside._replace(speed_m_s=LANDING_M_S)),
-            self.up_from(beside, after, rest),
+    def beside(self, grasp: Waypoint, clearance_m: float = PAD_CLEARANCE_M) -> Waypoint:
+        """With the jaws open evenly round a cube: a fixed pad does not move by itself."""
+        aside_m = self.model.fixed_pad * clearance_m
+        return grasp._replace(
+            bearing_rad=grasp.bearing_rad + aside_m * math.cos(grasp.turn_rad) / grasp.radius_m,
+            radius_m=grasp.radius_m - aside_m * math.sin(grasp.turn_rad),
+            jaw_rad=self.jaw_at(2 * clearance_m + 0.002),
         )
 
-    def up_from(self, start: Waypoint, heights: Sequence[int], rest: bool) -> Vector:
+    def down_to(
+        self, start: Waypoint, end: Waypoint, heights: Sequence[int], landing_m: float
+    ) -> Vector:
+        """Over the stacks, and slowly down the last `landing_m`."""
+        near = end._replace(z_m=end.z_m + landing_m)
+        return self.through(
+            start, *self._over(start, near, heights), end._replace(speed_m_s=LANDING_M_S)
+        )
+
+    def up_from(self, start: Waypoint, heights: Sequence[int], rest: bool) -> list[Waypoint]:
         """To the rest pose, or only until the hand is clear of the stack."""
         if not rest:
-            return self.through(start, self._over(start, start, heights)[0])
-        shown = self.at(self.layout.shown, start.jaw_rad)
-        return self.through(start, *self._over(start, shown, heights))
+            return self._over(start, start, heights)[:1]
+        return self._over(start, self.at(self.layout.shown, start.jaw_rad), heights)
 
-    def _beside(self, grasp: Waypoint) -> Waypoint:
-        """With the jaws open evenly round a cube: the fixed pad does not move by itself."""
-        bearing = grasp.bearing_rad + self.model.fixed_pad * PAD_CLEARANCE_M / grasp.radius_m
-        return grasp._replace(bearing_rad=bearing, jaw_rad=self.open_rad)
+    def _waypoint(self, point_m: Sequence[float], jaw_rad: float) -> Waypoint:
+        x, y, z = point_m
+        return Waypoint(math.atan2(y, x), math.hypot(x, y), z, jaw_rad, self.model.pitch_rad)
 
     def _over(self, start: Waypoint, end: Waypoint, heights: Sequence[int]) -> list[Waypoint]:
         """Straight up, across above every stack on the way, and straight down."""
@@ -126,17 +118,15 @@ class TrajectoryPlanner:
             if first - reach < bearing < last + reach
         ]
         clear_m = (max([1, *passed]) + 0.5) * self.layout.cube_m + CLEARANCE_M
-        return [
-            start._replace(z_m=max(start.z_m, clear_m), speed_m_s=TRAVEL_M_S),
-            end._replace(z_m=max(end.z_m, clear_m), speed_m_s=TRAVEL_M_S),
-            end,
-        ]
+        return [*self._rise(start, clear_m), *self._rise(end, clear_m)[::-1], end]
 
-    def _down_to(self, start: Waypoint, end: Waypoint, heights: Sequence[int]) -> Vector:
-        near = end._replace(z_m=end.z_m + LANDING_M)
-        return self.through(
-            start, *self._over(start, near, heights), end._replace(speed_m_s=LANDING_M_S)
-        )
+    def _rise(self, low: Waypoint, z_m: float) -> list[Waypoint]:
+        """An upright hand cannot go high, so above that it tilts into the working posture."""
+        high = low._replace(z_m=max(low.z_m, z_m), speed_m_s=TRAVEL_M_S)
+        if low.pitch_rad == self.model.pitch_rad or high.z_m <= UPRIGHT_UP_TO_M:
+            return [high]
+        tilted = high._replace(pitch_rad=self.model.pitch_rad, turn_rad=0.0)
+        return [high._replace(z_m=max(low.z_m, UPRIGHT_UP_TO_M)), tilted]
 
     def through(self, *waypoints: Waypoint) -> Vector:
         """The trajectory along straight lines in bearing, radius and height."""
@@ -144,11 +134,30 @@ class TrajectoryPlanner:
         for start, end in pairwise(waypoints):
             legs.append(start + SAMPLES * np.subtract(end, start))
             legs[-1][:, -1] = end.speed_m_s
-        bearing, radius, z, jaw, speed = np.concatenate(legs).T
+        bearing, radius, z, *posture, speed = np.concatenate(legs).T
         points = np.stack([radius * np.cos(bearing), radius * np.sin(bearing), z], axis=-1)
-        joints = self.model.inverse_kinematics(points - self._base_m, self.layout.cube_m, jaw)
+        joints = self._aimed_at(points - self._base_m, *posture)
         self._check_ranges(joints)
         return self.timed(joints, np.linalg.norm(np.diff(points, axis=0), axis=1) / speed[1:])
+
+    def _aimed_at(self, points_m: Vector, *posture: Vector) -> Vector:
+        """The joints that really reach these points, or come nearest at the top of the reach."""
+        solve, cube_m = self.model.inverse_kinematics, self.layout.cube_m
+        joints = solve(points_m, cube_m, *posture)
+        if not self.aim.any():
+            return joints
+        aimed_m, top_m = points_m - self._error(joints), points_m[:, 2].max()
+        for headroom_m in HEADROOMS_M:
+            with suppress(OutOfReachError):
+                ceiling_m = (np.inf, np.inf, max(top_m, self.layout.shown.z) + headroom_m)
+                self._check_ranges(
+                    joints := solve(np.minimum(aimed_m, ceiling_m), cube_m, *posture)
+                )
+                return joints
+        return solve(aimed_m, cube_m, *posture)
+
+    def _error(self, joints_rad: Vector) -> Vector:
+        return aim_error(self.model, self.aim, joints_rad, self.layout.cube_m)
 
     def timed(self, corners_rad: Vector, at_least_s: Vector | float = 0.0) -> Vector:
         return time_parameterize(corners_rad, self.model.max_speeds_rad_s, at_least_s)
@@ -160,13 +169,12 @@ class TrajectoryPlanner:
         return np.append(inside[:GRIPPER], jaw_rad)
 
     def check_reach(self) -> None:
-        """Plan a pick and a put at the bottom and the top of every slot."""
-        rest = self.through(self.at(self.layout.shown, self.open_rad))[0]
+        """Plan the way to the bottom and the top of every slot, with the jaws open and closed."""
+        rest, full = self.at(self.layout.shown, self.open_rad), [self.layout.height]
         for slot, level in product(range(self.layout.slots), (0, self.layout.height - 1)):
-            heights = [self.layout.height] * self.layout.slots
-            self.pick(rest, self.layout.cell(slot, level), heights, rest=True)
-            heights[slot] = level
-            self.put(rest, self.layout.cell(slot, level), heights, rest=True)
+            grasp = self.at(self.layout.cell(slot, level), self.squeeze_rad)
+            for end in (grasp, self.beside(grasp)):
+                self.down_to(rest, end, full * self.layout.slots, 0.0)
 
     def _check_ranges(self, joints: Vector) -> None:
         lower, upper = self.model.lower_rad, self.model.upper_rad

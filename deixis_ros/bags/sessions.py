@@ -76,7 +76,7 @@ class Session:
 
 def extra_moves_of(status: Status) -> int:
     """The picks and puts that the agent did not ask for."""
-    return status.reset_moves + status.mending_moves
+    return status.reset_moves + status.mending_moves + status.calibration_moves
 
 
 def decoded(

@@ -3,10 +3,13 @@
 import dataclasses
 import itertools
 import time
+from collections.abc import Sequence
 from typing import Protocol
 
+from deixis_ros.arm.aim_filter import AimFilter
 from deixis_ros.errors import DeixisError
 from deixis_ros.executive import recovery
+from deixis_ros.executive.aiming import CALIBRATION, Aiming
 from deixis_ros.messages.topics import Command, FrameRequest, Outcome, Result, Status
 from deixis_ros.vision.reading import Doubt, Reading
 from deixis_ros.world.cells import after
@@ -16,6 +19,7 @@ from deixis_ros.world.task import Task
 
 QUICK_LOOKS = 2
 RETRIES = 2  # of a grasp that missed
+FAILURES = 6  # in a row at one place, before a person is asked
 RETRY_S = 0.5
 HAND_GONE_S = 1.0
 CONFIRMATIONS, BEYOND_DOUBT = 4, 0.999
@@ -52,8 +56,15 @@ class Executive:
     """The `Table` of a `PhysicalWorld`, played on the middle slots of the mat."""
 
     def __init__(
-        self, ports: Ports, layout: Layout, task: Task, timing: Timing, status: Status
+        self,
+        ports: Ports,
+        layout: Layout,
+        task: Task,
+        timing: Timing,
+        status: Status,
+        aim: AimFilter,
     ) -> None:
+        self._aiming = Aiming(aim, layout, self._command, self._look_during_check)
         self._ports, self._timing = ports, timing
         self._slots, self._cubes = layout.slots_for(task.slots), tuple(task.first_scene.cubes)
         self.status = status
@@ -64,6 +75,7 @@ class Executive:
         self._plan_failed = False  # so the other moves planned from that reading are skipped
         self._retried = False  # one of those moves failed at the first try
         self._tolerated: set[tuple[int, int]] = set()  # cells that stayed askew
+        self._checking: tuple[Scene, ...] | None = None  # expected within a check of the aim
         self._waited_s = 0.0
 
     def look(self) -> Scene:
@@ -93,6 +105,10 @@ class Executive:
                 self._wait_for_a_good_frame()  # the arm may have parked, and must not wake blindly
                 self._plan_failed = self._has_changed()
         if self._plan_failed:
+            return
+        if self._aiming.failures >= FAILURES:
+            self._plan_failed = True
+            self._wait_for_a_person(self._slots[move.slot])
             return
         self._resetting = resetting
         done = self._attempt(move)
@@ -135,7 +151,20 @@ class Executive:
         # A reset looks only after its put, so its pick need not show the cube to the camera.
         rest = self._single_step or not (self._resetting and picks)
         heights, purpose = self._expected()[-1].heights, "reset" if self._resetting else "task"
-        return self._command(Command(0, move.verb, slot, heights, measured, rest, purpose)).ok
+        command = Command(0, move.verb, slot, heights, measured, rest, purpose)
+        return self._aiming.move(command, self._reading).ok
+
+    def _wait_for_a_person(self, slot: int) -> None:
+        """Checks and a search have not helped, so the table cannot be as the camera reads it."""
+        assert self._reading
+        while (
+            reading := self._read()
+        ).doubt is not Doubt.HAND and reading.scene == self._reading.scene:
+            self.ask_for_help(
+                f"The arm keeps failing at slot {slot}: set its cubes up anew, clear what lies "
+                "behind it, and check that the arm's clamp and the mat are firm."
+            )
+        self._aiming.failures = 0
 
     def _wait_for_a_good_frame(self) -> None:
         """The arm gets no torque until the camera shows the mat, and no hand over it."""
@@ -190,13 +219,15 @@ class Executive:
         heights = reading.scene.heights
         if move.cube:
             obstacles = recovery.obstacles(reading)
-            pick = Command(0, "pick", move.to_slot, obstacles, move.cube, False, "recovery")
+            pick = Command(
+                0, "pick", move.to_slot, obstacles, move.cube, False, "recovery", turned=move.turned
+            )
             self._count(mending_moves=1)
-            if not self._command(pick).ok:
+            if not self._aiming.move(pick, reading).ok:
                 return
             heights = tuple(len(poses) - (move.cube in poses) for poses in reading.poses)
         self._count(mending_moves=1)
-        self._command(Command(0, "put", move.to_slot, heights, purpose="recovery"))
+        self._aiming.move(Command(0, "put", move.to_slot, heights, purpose="recovery"), reading)
 
     def _look_again(self, looks: int, reason: str) -> None:
         """Most doubts pass in moments, so a person is asked only after some seconds."""
@@ -206,7 +237,17 @@ class Executive:
             self._ports.sleep(RETRY_S)
 
     def _read_at_rest(self) -> Reading:
-        return self._read(gripping=self._command(Command(0, "show")).holding)
+        return self._read(gripping=self._aiming.show().holding)
+
+    def _look_during_check(self, expected: Sequence[Scene]) -> Reading:
+        self._checking = tuple(expected)
+        try:
+            looks = 0
+            while (reading := self._read_at_rest()).doubt in BLIND:
+                self._look_again(looks := looks + 1, reading.reason)
+            return reading
+        finally:
+            self._checking = None
 
     def _read(self, gripping: bool | None = None) -> Reading:
         """A hand that has just left may return, so that picture is taken again after a wait."""
@@ -219,9 +260,10 @@ class Executive:
 
     def _read_at_once(self, gripping: bool | None) -> Reading:
         jaws = {True: "holding", False: "empty", None: ""}[gripping]
-        request = FrameRequest(time.time_ns(), self._cubes, jaws, self._expected())
+        expected = self._expected() if self._checking is None else self._checking
+        request = FrameRequest(time.time_ns(), self._cubes, jaws, expected)
         self._frame_id, reading = self._ports.detect(request)
-        return reading
+        return self._aiming.observe(reading)
 
     def _problem(self, reading: Reading) -> str:
         if reading.doubt is Doubt.STRAY:
@@ -242,6 +284,7 @@ class Executive:
     def _command(self, command: Command) -> Result:
         result = self._ports.command(command)
         seconds = result.robot_seconds
+        self._count(calibration_moves=command.purpose == CALIBRATION)
         self._count(robot_seconds=seconds, reset_seconds=seconds * self._resetting)
         return result
 

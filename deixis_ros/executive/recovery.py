@@ -4,12 +4,11 @@ import math
 from typing import NamedTuple
 
 from deixis_ros.arm.trajectories import within_workspace
+from deixis_ros.executive.grasps import admits_upright_hand, in_the_way, is_square, turned_grasp
 from deixis_ros.vision.reading import Doubt, Reading, Stray
 from deixis_ros.world.layout import Pose
 from deixis_ros.world.scene import Scene
 
-# In cube widths, round the centre of a cube that the hand comes down on.
-JAWS_ALONG_ROW, JAWS_OUTWARD, HAND_INWARD = 1.9, 0.8, 1.5
 SAME_PLACE = 0.4
 TRIES_A_PLACE = 2
 MOVES_A_CUBE = 4
@@ -20,6 +19,7 @@ class RecoveryMove(NamedTuple):
 
     cube: Pose | None
     to_slot: int
+    turned: bool = False  # the wrist turns to the cube's yaw
 
 
 class RecoveryPlanner:
@@ -58,13 +58,40 @@ class RecoveryPlanner:
         ]
         if not loose:
             return None
-        colour, pose = min(loose, key=lambda cube: len(_in_the_way(reading, cube.pose)))
+        if planned := self._fetch_turned(reading, expected, loose):
+            return planned
+        colour, pose = min(loose, key=lambda cube: len(in_the_way(reading, cube.pose)))
         for stack, poses in zip(reading.scene.stacks, reading.poses, strict=True):
-            if set(poses) & set(_in_the_way(reading, pose)):
+            if set(poses) & set(in_the_way(reading, pose)):
                 return _move_to_best_slot(
                     reading, poses[-1], stack[-1], self._slots, expected, avoid=pose
                 )
         return _move_to_best_slot(reading, pose, colour, self._slots, expected)
+
+    def _fetch_turned(
+        self, reading: Reading, expected: Scene, loose: list[Stray]
+    ) -> RecoveryMove | None:
+        """With an upright hand, unless the working posture does as well. It stacks only low."""
+        layout, heights = reading.layout, reading.scene.heights
+        low = [
+            slot
+            for slot in range(layout.slots)
+            if admits_upright_hand(reading, layout.cell(slot, heights[slot]))
+        ]
+        options = []
+        for colour, pose in loose:
+            plain = _move_to_best_slot(reading, pose, colour, self._slots, expected)
+            if (
+                plain
+                and not in_the_way(reading, pose)
+                and (is_square(pose) or plain.to_slot not in low)
+            ):
+                return plain
+            move = _move_to_best_slot(reading, pose, colour, self._slots, expected, among=low)
+            if move and admits_upright_hand(reading, pose):
+                room_m, grasp = turned_grasp(reading, pose)
+                options.append((room_m, move._replace(cube=grasp, turned=True)))
+        return max(options, key=lambda option: option[0])[1] if options else None
 
     def _is_worth_a_try(self, pose: Pose, reading: Reading) -> bool:
         tried = [move.cube for move in self._done if move.cube]
@@ -147,6 +174,7 @@ def _move_to_best_slot(
     slots: range,
     expected: Scene,
     avoid: Pose | None = None,
+    among: list[int] | None = None,
 ) -> RecoveryMove | None:
     """To where the cube is missed or else to the lowest stack, wherever there is room."""
     layout, stacks = reading.layout, reading.scene.stacks
@@ -154,28 +182,13 @@ def _move_to_best_slot(
 
     def drawbacks(slot: int) -> tuple[int, ...]:
         cell, stack = layout.cell(slot, len(stacks[slot])), (*stacks[slot], colour)
-        crowded = loose & set(_in_the_way(reading, layout.cell(slot, 0)))
+        crowded = loose & set(in_the_way(reading, layout.cell(slot, 0)))
         hinders = avoid is not None and math.dist(cell[:2], avoid[:2]) < layout.pitch_m
         missed = expected.stacks[slot][: len(stack)] == stack
         return bool(crowded) or hinders, slot not in slots, not missed, len(stack)
 
     room = [slot for slot, stack in enumerate(stacks) if len(stack) < layout.height]
-    best = min(room, key=drawbacks, default=None)
+    best = min(
+        (slot for slot in room if among is None or slot in among), key=drawbacks, default=None
+    )
     return None if best is None or drawbacks(best)[0] else RecoveryMove(cube, best)
-
-
-def _in_the_way(reading: Reading, target: Pose) -> list[Pose]:
-    """The other cubes that the open hand would come down on."""
-    width_m, radius_m = reading.layout.cube_m, math.hypot(target.x, target.y)
-    found = []
-    for pose in [
-        *(pose for stack in reading.poses for pose in stack),
-        *(s.pose for s in reading.strays),
-    ]:
-        outward = ((pose.x * target.x + pose.y * target.y) / radius_m - radius_m) / width_m
-        along = (pose.y * target.x - pose.x * target.y) / radius_m / width_m
-        rise = (pose.z - target.z) / width_m
-        near = abs(along) < JAWS_ALONG_ROW and -HAND_INWARD - max(rise, 0) < outward < JAWS_OUTWARD
-        if near and rise > -0.5 and pose != target:
-            found.append(pose)
-    return found

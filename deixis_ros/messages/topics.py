@@ -63,6 +63,7 @@ class Status:
     last_id: int = 0
     reset_moves: int = 0
     mending_moves: int = 0  # of recovery: fetching a stray cube or straightening a stack
+    calibration_moves: int = 0  # the touches, picks and puts that check the aim
     failed_moves: int = 0
     help_requests: int = 0
     robot_seconds: float = 0.0
@@ -91,12 +92,15 @@ class Command:
     """Carried out only if its id is the one after `Mode.last_id`, and so never twice."""
 
     id: int
-    verb: str  # "pick", "put", or "show": be still at the resting pose
+    verb: str  # "pick", "put", "touch" the mat, or "show": be still at the resting pose
     slot: int = 0  # of the mat
     heights: tuple[int, ...] = ()  # of every stack on the mat, before the move
-    cube: tuple[float, ...] = ()  # the measured x, y, z and yaw of the cube to pick, if known
+    cube: tuple[float, ...] = ()  # the x, y, z and yaw at which to pick, put or touch, if known
     rest: bool = True  # end at the resting pose
-    purpose: str = "task"  # or "reset" or "recovery"
+    purpose: str = "task"  # or "reset", "recovery" or "calibration"
+    aim: tuple[float, ...] = ()  # the coefficients of `arm.aim`; none keeps the last ones
+    careful: bool = False  # allow for a poor aim
+    turned: bool = False  # turn the wrist to the cube's yaw
 
 
 @dataclass(frozen=True)
@@ -108,6 +112,9 @@ class Result:
     reason: str
     robot_seconds: float
     holding: bool = False  # what the jaws feel
+    joints: tuple[float, ...] = ()  # as measured at the end
+    at: tuple[float, ...] = ()  # the joints as the cube was gripped or let go, or at contact
+    touched: bool = False  # contact ended the way down
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from deixis_ros.arm.aim_filter import AimFilter, aim_path
 from deixis_ros.compiled import Record
+from deixis_ros.errors import DeixisError
 from deixis_ros.executive.executive import Executive, Timing
 from deixis_ros.executive.physical_world import PhysicalWorld
 from deixis_ros.executive.reward import HumanReward
@@ -62,6 +64,7 @@ THINKING_S = 300  # for the decision node to choose one action
 HELP_S = {"real": 1800.0, "simulated": 10.0}  # in a simulation there is nobody to ask
 ANSWER_S = 1800  # for a person to judge a scene
 FRESH_S = 3.0
+STORE_AIM_EVERY_S = 60.0
 DRAW_EVERY_S = 0.2
 
 
@@ -223,7 +226,11 @@ class Perception:
             HELP_S["simulated" if settings.simulated else "real"],
             math.inf if settings.lockstep else FRESH_S,
         )
-        self._executive = Executive(self._ports, rig.layout, self._task, timing, settings.status)
+        self._aim, self._aim_path = AimFilter(rig.arm, rig.layout), aim_path(run.rig)
+        self._aim.load(self._aim_path)
+        self._executive = Executive(
+            self._ports, rig.layout, self._task, timing, settings.status, self._aim
+        )
         seed = settings.seed + settings.resumed  # or a resumed run would repeat the same starts
         self._world = PhysicalWorld(self._task, self._senses, seed, self._executive)
         self._world.interrupted = bool(settings.resumed)
@@ -242,6 +249,7 @@ class Perception:
         self._ports.connect()
         self._link.sender(topics.RUN)(self._info)
         self._link.every(1.0, self.report)
+        self._link.every(STORE_AIM_EVERY_S, self.store_aim)
         self.report()
         thinking_s = math.inf if self._info.outside_agent else THINKING_S
         while True:
@@ -256,6 +264,13 @@ class Perception:
 
     def report(self) -> None:
         self._ports.report(self._executive.status)
+
+    def store_aim(self) -> None:
+        """A run does not depend on it: the next one would learn the aim anew."""
+        try:
+            self._aim.save(self._aim_path)
+        except (OSError, DeixisError) as error:
+            self._link.node.get_logger().warning(f"the aim is not stored: {error}", once=True)
 
     def _accept(self, action: Action) -> None:
         """Only the next id is taken, and in mid-step only a reset. A repeat is answered again."""
@@ -294,3 +309,4 @@ def main(link: Link, run: RunFolder) -> None:
         perception.serve()
     finally:
         perception.report()
+        perception.store_aim()

@@ -209,6 +209,16 @@ class BulletTable:
         offset = (-self.layout.cube_m / 2, 0, 0.0019)
         return np.array(self.client.multiplyTransforms(*state[4:6], offset, (0, 0, 0, 1))[0])
 
+    def grasp_point_at(self, joints_rad: Vector) -> Vector:
+        """The same for other angles. The arm is left as it was."""
+        angles, speeds, _ = self.joint_states()
+        for motor, angle in enumerate(joints_rad):
+            self.client.resetJointState(self.arm, motor, angle)
+        point = self.grasp_point()
+        for motor in MOTORS:
+            self.client.resetJointState(self.arm, motor, angles[motor], speeds[motor])
+        return point
+
     def hand_frame(self) -> tuple[Vector, Vector]:
         """The origin of the link that the roll turns, and its axes as columns."""
         state = self.client.getLinkState(self.arm, JAW - 1, computeForwardKinematics=True)

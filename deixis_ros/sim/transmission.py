@@ -85,6 +85,13 @@ class Transmission:
         self._angles, self._hidden = angles_rad, self._unloaded_errors()
         self._sense([True] * len(JOINTS))
 
+    def true_grasp_point(self, believed_rad: Vector) -> Vector:
+        """Where the hand would be if the encoders read these angles, amid its play. For scoring."""
+        angles = believed_rad + self._unloaded_errors()
+        holding_nm = self.table.holding_torques_nm(angles)
+        angles += _preload(holding_nm) * self._horn_play - holding_nm * self._flex_rad_per_nm
+        return self.table.grasp_point_at(angles)
+
     def _pull(self, drives: Vector, limp: np.ndarray) -> None:
         errors = TICK_RAD * np.multiply([s.setpoint - s.shaft for s in self.servos], self._signs)
         holding_nm = self.table.holding_torques_nm(self._angles)

@@ -75,7 +75,7 @@ def test_stop_holds_within_100_ms_until_resumed_and_the_move_goes_on(after_ticks
             assert bench.move("pick", 4).ok
         assert seen["goals"] == 1
         assert seen["crept_m"] < 0.002
-        assert seen["health"][:2] == ("warn", "stopped until resumed")
+        assert seen["health"].level == "ok"  # a stop is no fault
         assert bench.table.scene().held == "blue"
 
 

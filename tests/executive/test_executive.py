@@ -13,6 +13,7 @@ from deixis_ros.world.tasks import load_task
 pytest.importorskip("pybullet")
 pytest.importorskip("rclpy")
 
+from deixis_ros.arm.aim_filter import AimFilter
 from deixis_ros.arm.arm import Arm
 from deixis_ros.executive.executive import Executive, Timing
 from deixis_ros.executive.motor_commands import carry_out
@@ -43,7 +44,8 @@ class Bench:
 
     def table(self, fresh_s=math.inf, quiet_s=0.0):
         task, timing = load_task("blocks2"), Timing(2.0, fresh_s, quiet_s)
-        return Executive(self, self.rig.profile.layout, task, timing, Status())
+        layout = self.arm.layout
+        return Executive(self, layout, task, timing, Status(), AimFilter(self.arm.settings, layout))
 
     def lay_out(self, scene):
         with self.rig.lock:

@@ -18,6 +18,8 @@ GIVE_WAY = Alarm.ANGLE_SENSOR | Alarm.OVERHEAT | Alarm.OVER_CURRENT | Alarm.OVER
 
 
 class ServoController(StreamingController):
+    feels_contact = True
+
     def __init__(self, driver: Driver) -> None:
         super().__init__(JOINTS)
         self.driver, self.cancelled = driver, driver.cancelled

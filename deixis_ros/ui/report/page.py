@@ -237,6 +237,7 @@ def _robot_time(runs: Sequence[RunRecord]) -> Iterator[Html]:
             "arm moves": f"{run.column('arm_moves')[-1]:,.0f}",
             "reset moves": f"{status.reset_moves:,}",
             "recovery moves": status.mending_moves,
+            "calibration moves": status.calibration_moves,
             "failed moves": status.failed_moves,
             "requests for help": status.help_requests,
         }

@@ -1,0 +1,1 @@
+"""How well the arm corrects its own aim."""

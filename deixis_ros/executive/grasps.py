@@ -1,0 +1,83 @@
+"""Grasp planning: which way to turn the wrist to a cube, and what the hand would come down on."""
+
+import math
+
+from deixis_ros.vision.reading import Reading
+from deixis_ros.world.layout import Pose
+
+# In cube widths, round the centre of a cube that the hand comes down on in its working posture.
+JAWS_ALONG_ROW, JAWS_OUTWARD, HAND_INWARD = 1.9, 0.8, 1.5
+SQUARING_RAD = math.radians(15)  # the squeeze itself squares a cube that is turned by less
+TURNS_RAD = (math.radians(-65), math.radians(115))  # what the roll's range allows
+FINGER_M, FINGER_HALF_WIDTH_M = 0.016, 0.007  # an open finger, from the cube's face outward
+UPRIGHT_HAND_M, UNDER_HAND_M = 0.110, 0.055  # its reach with a wrist camera, and the room below
+UPRIGHT_RADIUS_M = 0.290
+
+
+def grasp_turn(cube: Pose) -> float:
+    """A cube's yaw less its bearing, from -pi to pi."""
+    return math.remainder(cube.yaw - math.atan2(cube.y, cube.x), math.tau)
+
+
+def in_the_way(reading: Reading, target: Pose) -> list[Pose]:
+    """The other cubes that the open hand would come down on, in its working posture."""
+    width_m, radius_m = reading.layout.cube_m, math.hypot(target.x, target.y)
+    found = []
+    for pose in _others(reading, target):
+        outward = ((pose.x * target.x + pose.y * target.y) / radius_m - radius_m) / width_m
+        along = (pose.y * target.x - pose.x * target.y) / radius_m / width_m
+        rise = (pose.z - target.z) / width_m
+        near = abs(along) < JAWS_ALONG_ROW and -HAND_INWARD - max(rise, 0) < outward < JAWS_OUTWARD
+        if near and rise > -0.5:
+            found.append(pose)
+    return found
+
+
+def is_square(cube: Pose) -> bool:
+    return abs(math.remainder(grasp_turn(cube), math.pi / 2)) < SQUARING_RAD
+
+
+def admits_upright_hand(reading: Reading, place: Pose) -> bool:
+    """Whether the hand can stand upright there, as it must for the wrist to turn a level cube."""
+    low = place.z < UNDER_HAND_M and math.hypot(place.x, place.y) < UPRIGHT_RADIUS_M
+    return low and not any(
+        pose.z + reading.layout.cube_m / 2 > UNDER_HAND_M
+        and math.dist(pose[:2], place[:2]) < UPRIGHT_HAND_M
+        for pose in _others(reading, place)
+    )
+
+
+def turned_grasp(reading: Reading, cube: Pose) -> tuple[float, Pose]:
+    """The room beside the open fingers, and the cube with the yaw that leaves them most.
+
+    The room counts up to a few millimetres. Beyond that, the smaller turn wins.
+    """
+    lowest, highest = TURNS_RAD
+    turn = (grasp_turn(cube) - lowest) % (math.pi / 2) + lowest
+    bearing = math.atan2(cube.y, cube.x)
+    turns = sorted((each for each in (turn, turn + math.pi / 2) if each < highest), key=abs)
+    grasps = [cube._replace(yaw=bearing + each) for each in turns]
+    return max(((_finger_room_m(reading, g), g) for g in grasps), key=lambda pair: pair[0])
+
+
+def _finger_room_m(reading: Reading, grasp: Pose) -> float:
+    """Between the strip that the fingers sweep and the nearest cube, by separating axes."""
+    half_m, room_m = reading.layout.cube_m / 2, 0.004
+    for other in _others(reading, grasp):
+        if other.z > grasp.z - half_m:
+            gaps = []
+            for axis in (grasp.yaw, grasp.yaw + math.pi / 2, other.yaw, other.yaw + math.pi / 2):
+                apart = (other.x - grasp.x) * math.cos(axis) + (other.y - grasp.y) * math.sin(axis)
+                strip = _extent(axis - grasp.yaw, FINGER_HALF_WIDTH_M, half_m + FINGER_M)
+                gaps.append(abs(apart) - strip - _extent(axis - other.yaw, half_m, half_m))
+            room_m = min(room_m, max(gaps))
+    return room_m
+
+
+def _extent(angle_rad: float, half_x_m: float, half_y_m: float) -> float:
+    return abs(math.cos(angle_rad)) * half_x_m + abs(math.sin(angle_rad)) * half_y_m
+
+
+def _others(reading: Reading, target: Pose) -> list[Pose]:
+    poses = [*sum(reading.poses, ()), *(stray.pose for stray in reading.strays)]
+    return [pose for pose in poses if pose[:3] != target[:3]]
