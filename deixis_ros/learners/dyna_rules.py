@@ -14,7 +14,7 @@ import numpy as np
 from deixis_ros.learners.base import Knowledge
 from deixis_ros.learners.relational import exploration
 from deixis_ros.learners.relational.effects import CUBE_PASSES, Effects
-from deixis_ros.learners.relational.hypotheses import MOVED, SHOWN, STARTED, Example
+from deixis_ros.learners.relational.hypotheses import FORMAT_1, MOVED, SHOWN, STARTED, Example
 from deixis_ros.learners.relational.planner import FrozenPlanner
 from deixis_ros.learners.relational.posterior import MAX_EXAMPLES, Guess, RulePosterior
 from deixis_ros.learners.relational.wording import PUZZLED, say_effects, say_posterior
@@ -196,13 +196,15 @@ class DynaRules(FrozenPlanner):
         }
 
     def recall(self, knowledge: Knowledge) -> None:
-        """A policy of release 1 has no `sources`, `sessions` or `taught_height`."""
+        """A policy of format 1 has no `sources`, `sessions` or `taught_height`."""
         if len(knowledge["scenes"]) > MAX_EXAMPLES or len(knowledge["starts"]) > MAX_STARTS:
             raise ValueError(f"more than the {MAX_EXAMPLES} scenes or {MAX_STARTS} starts allowed")
         scenes = unpack_scenes(knowledge["scenes"], self.scanner.colours)
-        sources = [int(each) for each in knowledge.get("sources", [MOVED] * len(scenes))]
+        sources = [int(each) for each in knowledge.get("sources", [FORMAT_1] * len(scenes))]
         self.taught_height = int(knowledge.get("taught_height", MAX_HEIGHT))
-        is_sound = all(MOVED <= each <= SHOWN for each in sources) and all(s.cubes for s in scenes)
+        is_sound = all(STARTED <= each <= SHOWN for each in sources) and all(
+            s.cubes for s in scenes
+        )
         if not (is_sound and 1 <= self.taught_height <= MAX_HEIGHT):
             raise ValueError("the examples are damaged")
         rows = zip(scenes, map(bool, knowledge["rewarded"]), sources, strict=True)

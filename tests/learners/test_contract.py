@@ -84,8 +84,9 @@ def test_a_saved_policy_plays_alike_and_freezing_changes_nothing(name, tmp_path)
     assert loaded.learner.explain(loaded.senses) == policy.learner.explain(policy.senses)
 
 
-@pytest.mark.parametrize("name", ["dyna-rules", "sarsa"])
+@pytest.mark.parametrize("name", ["dyna-rules", "red-on-blue", "sarsa"])
 def test_policies_of_format_1_still_open_and_solve(name):
+    """No scene that `red-on-blue` met tells `stack` from `above`, which it could not think of."""
     policy = load_policy(STORED / f"policy-1-{name}.npz")
     assert evaluate(policy.learner, policy.senses, policy.task, 0, Budget(episodes=10)).solved == 10
 

@@ -10,6 +10,7 @@ import numpy as np
 from deixis_ros.learners.relational.grammar import (
     ALWAYS,
     OUTER,
+    Atom,
     Vocabulary,
     merged,
     truth_of_rules,
@@ -21,15 +22,17 @@ from deixis_ros.world.cells import MAX_HEIGHT, pack_scenes, to_cells
 from deixis_ros.world.predicates import Domain, Formula
 from deixis_ros.world.scene import Scene
 
-# Where an example comes from: a move, an episode's start, a teacher's answer, a teacher's hands.
-MOVED, STARTED, ANSWERED, SHOWN = range(4)
+# Where an example comes from: an episode's start, a move, a policy file of format 1, a teacher's
+# answer, a teacher's hands.
+STARTED, MOVED, FORMAT_1, ANSWERED, SHOWN = range(5)
 # [source, rewarded]: -log2 of the chance that such an example is wrong.
-ERROR_BITS = np.array([[8.0, 11.0], [3.0, 3.0], [6.0, 6.0], [9.0, 9.0]])
+ERROR_BITS = np.array([[3.0, 3.0], [8.0, 11.0], [8.0, 11.0], [6.0, 6.0], [9.0, 9.0]])
 
 RULES = 2500
 MAX_FITTED_SCENES = 400
 SUGGESTING_SCENES = 3  # the latest rewarded scenes, and as many misfits, suggest long conditions
 COVERAGE_SCENES = 1000
+UNTESTED_BITS = 8.0  # against a rule that the experiments of a format-1 policy were blind to
 EMPTY_LESSON_BITS = 8.0  # against a teacher's goal that every scene meets
 
 
@@ -118,7 +121,7 @@ def fit(examples: Sequence[Example], domain: Domain) -> Hypotheses:
     rewarded = list(dict.fromkeys(each.scene for each in examples if each.rewarded))
     suggesting = dict.fromkeys(rewarded[:1] + rewarded[-SUGGESTING_SCENES:])
     found = _fit(examples, domain, tuple(suggesting))
-    wrong = found.subset([int(found.costs.argmin())]).errors(examples)[0] if examples else []
+    wrong = found.subset([int(found.costs.argmin())]).errors(examples)[0]
     misfits = [examples[index].scene for index in np.flatnonzero(wrong)[-SUGGESTING_SCENES:]]
     if set(misfits) - set(suggesting):
         found = _fit(examples, domain, tuple(suggesting | dict.fromkeys(misfits)))
@@ -141,11 +144,21 @@ def _fit(examples: Sequence[Example], domain: Domain, suggesting: tuple[Scene, .
     truth = vocabulary.truth(np.array([_cells(scene, vocabulary.colours) for scene in rows]))[
         :ALWAYS
     ]
-    bits = np.repeat(vocabulary.bits, 2)
+    bits, is_old = np.repeat(vocabulary.bits, 2), examples[0].source == FORMAT_1
+    if is_old:
+        bits += UNTESTED_BITS * np.repeat([*map(_was_untested, vocabulary.atoms)], 2)
     rules, costs = sample_rules(Evidence(truth, *verdict_bits), bits, RULES, seed=len(examples))
+    costs += UNTESTED_BITS * is_old * rules[:, OUTER:].any(axis=1)
     found = Hypotheses(vocabulary, rules, costs).subset(np.arange(len(rules)))
     shown = list(dict.fromkeys(each for each in examples if each[1:] == (True, SHOWN)))
     return found._replace(costs=costs + _coverage_bits(found, shown, domain)) if shown else found
+
+
+def _was_untested(atom: Atom) -> bool:
+    """Format 1 told apart conjunctions of these few. It never tried `above` against `stack`."""
+    predicate, arguments, _ = atom[0]
+    is_named_stack = predicate == "stack" and len(atom[0].colours) == len(arguments)
+    return not (is_named_stack or predicate in ("holding", "flat", "sorted"))
 
 
 def _coverage_bits(found: Hypotheses, shown: list[Example], domain: Domain) -> np.ndarray:

@@ -10,7 +10,8 @@ from deixis_ros.world.predicates import in_words
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.task import Goal
 
-SURE_BITS = 0.2  # it stops asking once no answer is expected to tell more
+# A teacher tires, so each question must promise more than the one before, up to a limit.
+BITS_A_QUESTION, MOST_BITS_ASKED = 0.02, 0.4
 MAX_QUESTIONS = 40
 MAX_EXAMPLES = 500
 
@@ -84,7 +85,8 @@ class Lesson:
             if posterior.rewards:
                 found = posterior.hypotheses()
                 cells, bits = most_telling_scene(found, posterior.examples, self._height)
-                scene = to_scene(cells, found.vocabulary.colours) if bits > SURE_BITS else None
+                least = min(BITS_A_QUESTION * max(1, self.questions), MOST_BITS_ASKED)
+                scene = to_scene(cells, found.vocabulary.colours) if bits > least else None
             self._next = list(posterior.examples), scene
         return self._next[1]
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from deixis_ros.learners.relational.hypotheses import (
     ANSWERED,
-    MOVED,
+    STARTED,
     Example,
     Hypotheses,
     domain_of,
@@ -170,7 +170,7 @@ class RulePosterior:
         had_reward = any(each.rewarded for each in self.examples[segments[0].first : when])
         if when in self.sessions:
             segments.append(self._drawn(when, before + NEW_SESSION_BITS, 0))
-        elif surprised and had_reward and self.examples[when].source == MOVED:
+        elif surprised and had_reward and self.examples[when].source != STARTED:
             changes = segments[0].changes + 1
             segments.append(self._drawn(when, before + NEW_GOAL_BITS * changes, changes))
         ranked = sorted((_total_cost([each]), each.first, each) for each in segments)
