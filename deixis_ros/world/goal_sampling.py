@@ -61,7 +61,7 @@ def _random_condition(rng: np.random.Generator, domain: Domain) -> Condition:
 
 
 def _any_of(rng: np.random.Generator, choices: Sequence[Any]) -> Any:
-    return choices[rng.integers(len(choices))]
+    return choices[int(rng.integers(len(choices)))]
 
 
 def _is_worth_learning(task: Task, conditions: list[Condition]) -> bool:

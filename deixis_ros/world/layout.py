@@ -30,7 +30,9 @@ class Layout(Settings):
 
     cube_mm: float = Field(default=25.0, ge=20.0, le=32.0)
     # The x, y and yaw of each slot, in place of the printed mat's arc.
-    poses: tuple[tuple[float, float, float], ...] | None = Field(None, min_length=1, max_length=12)
+    poses: tuple[tuple[float, float, float], ...] | None = Field(
+        default=None, min_length=1, max_length=12
+    )
 
     @property
     def cube_m(self) -> float:

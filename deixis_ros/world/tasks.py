@@ -1,6 +1,7 @@
 """The built-in tasks, and loading a task by name or from a file."""
 
 import itertools
+import math
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -94,7 +95,7 @@ def _why_unsolvable(task: Task) -> str | None:
     for solved_starts in range(1 if roomy or task.start else 50):
         if not sample_start(world.state, world.goal):
             return "goal: it already holds at the start, so there is nothing to learn"
-        plan = plan_or_refute(world.goal, world.cells(world.scene), CHECK_EFFORT)
+        plan = plan_or_refute(world.goal, world.cells(world.scene), CHECK_EFFORT, slack=math.inf)
         if plan.slots is not None:
             continue
         if solved_starts or cubes == task.slots * task.height:

@@ -48,7 +48,7 @@ def test_an_option_finds_its_stack_wherever_the_focus_is():
             assert (reward, moved and str(world.scene)) == (
                 (-0.1, scene) if scene else (-0.2, False)
             )
-        assert senses.describe(world.percept).startswith("focus colour red")
+        assert senses.describe(world.percept).startswith("focus colour table")
 
 
 def test_the_scene_view_shows_every_cube_and_moves_at_slots():

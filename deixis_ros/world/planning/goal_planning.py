@@ -20,20 +20,24 @@ def plan_to_meet(
     )
 
 
-def plan_or_refute(goal: np.ndarray, start: np.ndarray, effort: int = EFFORT) -> Plan:
-    """Where the search finds no plan, look for a scene that meets the goal and rearrange into it.
+def plan_or_refute(
+    goal: np.ndarray, start: np.ndarray, effort: int = EFFORT, slack: float = 1.25
+) -> Plan:
+    """Where the search finds no good plan, find a scene that meets the goal and rearrange into it.
 
-    On a large table, only this can prove that there is no such scene.
+    On a large table, only this can prove that there is no such scene. A plan is good if it is at
+    most `slack` times the lower bound.
     """
     plan = plan_to_meet(goal, start, effort)
-    if plan.slots is not None or plan.is_shortest:
+    if plan.is_shortest or (plan.slots and len(plan.slots) <= slack * plan.at_least):
         return plan
     from deixis_ros.world.planning.satisfying import nearest_goal_scene  # scipy loads slowly
 
     target, is_certain = nearest_goal_scene(goal, start)
     if target is None:
-        return Plan(None, NEVER) if is_certain else plan
-    return plan._replace(slots=_rearrangement(goal, start, target))
+        return Plan(None, NEVER) if is_certain and plan.slots is None else plan
+    found = filter(None, (plan.slots, _rearrangement(goal, start, target)))
+    return plan._replace(slots=min(found, key=len, default=None))
 
 
 def _rearrangement(goal: np.ndarray, start: np.ndarray, target: np.ndarray) -> list[int] | None:

@@ -28,7 +28,7 @@ from deixis_ros.world.patterns import (
 )
 from deixis_ros.world.planning.search import NEVER
 
-MAX_DUG = 6  # a pattern's cubes beyond these are only counted, which weakens the bound
+MAX_DUG = 5  # a pattern's cubes beyond these are only counted, which weakens the bound
 
 
 @compiled_with_allocation
@@ -250,9 +250,12 @@ def _lifts_to_dig(terms: np.ndarray, cells: np.ndarray, stay: np.ndarray, costs:
         lacking -= height - stay[column]
         for before in range(every - 1, -1, -1):  # downwards, so that a column is dug only once
             cost, found = costs[before], before
-            for level in range(height if cost < costs[every] else 0, 0, -1):
+            for level in range(height, 0, -1):
+                dug = cost + max(0, stay[column] + 1 - level)
+                if dug >= costs[every]:
+                    break
                 found = _with_cube(found, terms, cells[column, level])
-                costs[found] = min(costs[found], cost + max(0, stay[column] + 1 - level))
+                costs[found] = min(costs[found], dug)
     return max(costs[every], lacking)
 
 

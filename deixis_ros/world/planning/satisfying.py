@@ -84,7 +84,7 @@ class _SceneProgram:
     def _allow_only_scenes(self) -> None:
         cells, start = self.cells, self._start
         for column, level in np.ndindex(start.shape):
-            self._add_row(cells[column, level], low=1, high=1)
+            self._add_row(cells[column, level].tolist(), low=1, high=1)
             if level == 0:
                 self._add_row([cells[column, level, TABLE]], low=1)
             elif level == start.shape[1] - 1 or (column == HAND and level > 1):
@@ -92,8 +92,8 @@ class _SceneProgram:
             else:  # no cube floats
                 self._add_row([cells[column, level, AIR]], [cells[column, level + 1, AIR]], high=0)
         for code in range(AIR):
-            count = np.count_nonzero(start == code)
-            self._add_row(cells[..., code].ravel(), low=count, high=count)
+            count = int(np.count_nonzero(start == code))
+            self._add_row(cells[..., code].ravel().tolist(), low=count, high=count)
 
     def _count_kept_cubes(self) -> None:
         for column in range(HAND + 1, len(self._start)):
