@@ -24,7 +24,11 @@ distribution = setup(
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/deixis_ros"]),
         (SHARE, ["package.xml"]),
-        *((f"{SHARE}/{folder}", files_in(folder)) for folder in ("hardware", "launch", "sim")),
+        *(
+            (f"{SHARE}/{folder}", files_in(folder))
+            for folder in ("config", "hardware", "launch", "sim")
+        ),
+        ("lib/deixis_ros", [name for name in files_in("scripts") if not name.endswith(".py")]),
     ],
 )
 

@@ -6,6 +6,9 @@ from typing import Any
 
 import click
 
+from deixis_ros.errors import one_of
+from deixis_ros.nodes.runtime.graph import NODES
+
 resume_option = click.option(
     "--resume",
     type=click.Path(path_type=Path),
@@ -43,11 +46,31 @@ wrist_camera_option = click.option(
     metavar="SOURCE",
     help="Record a second camera too, on the wrist or anywhere: a device or a URL. Sets --video.",
 )
+detector_option = click.option(
+    "--detector", metavar="MODULE:CLASS", help="A detector of yours.  [default: the built-in one]"
+)
+
+
+def _node_names(context: click.Context, option: click.Parameter, typed: Any) -> tuple[str, ...]:
+    names = {one_of(name, NODES, "node") for each in typed for name in each.split(",")}
+    if set(NODES) - names <= {"sim", "camera", "dashboard"}:
+        raise click.BadParameter("too few nodes are left; `deixis node NAME` runs a single one")
+    return tuple(sorted(names))
+
+
+without_option = click.option(
+    "--without",
+    metavar="NODE,...",
+    multiple=True,
+    callback=_node_names,
+    help=f"Leave out these nodes, so that yours can take their place: {', '.join(NODES)}.",
+)
 
 
 def graph_options(command: Callable[..., None]) -> Callable[..., None]:
     options = resume_option, reward_option, manual_option, outside_agent_option, network_option
-    for option in reversed((*options, video_option, wrist_camera_option)):
+    more = video_option, wrist_camera_option, detector_option, without_option
+    for option in reversed((*options, *more)):
         command = option(command)
     return command
 
@@ -55,5 +78,5 @@ def graph_options(command: Callable[..., None]) -> Callable[..., None]:
 def take_manner(options: dict[str, Any]) -> dict[str, Any]:
     """Take out those that are fields of `RunSettings`, which leaves the shared ones."""
     names = "reward", "manual", "outside_agent", "network", "video", "wrist_camera"
-    manner = {name: options.pop(name) for name in names}
+    manner = {name: options.pop(name) for name in (*names, "detector", "without")}
     return {**manner, "video": manner["video"] or bool(manner["wrist_camera"])}

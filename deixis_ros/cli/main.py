@@ -15,6 +15,7 @@ GROUPS = {
     "Learn without an arm": ("train", "eval", "sweep"),
     "Look at results": ("explain", "report", "bag"),
     "Set up a rig": ("mat", "setup", "doctor", "detect", "virtual-rig"),
+    "Use with ROS 2": ("node",),
     "Study the papers": ("paper", "aliasing"),
 }
 

@@ -16,8 +16,12 @@ def prepare(
     simulated: bool, rig: str | None, resume: Path | None, options: dict[str, Any], **manner: Any
 ) -> Launch:
     """Check every choice, and only then write anything. `manner` holds fields of `RunSettings`."""
-    check_installed(simulated)
+    is_alone = options.pop("alone", False)  # a single node, which claims no domain
+    if not is_alone:
+        check_installed(simulated)
     request = preparing.check_request(simulated, rig, resume, Choices(**options), manner)
+    if is_alone:
+        return Launch(preparing.write_folder(request, output), 0, "", lambda: None)
     domain, claim = network.claim_domain(shared=request.shares_domain)
     run = preparing.write_folder(request, output)
 

@@ -79,7 +79,7 @@ class Executive:
         self._waited_s = 0.0
 
     def look(self) -> Scene:
-        if self._reading is None:
+        if self._reading is None or (not self._moves and self._is_old()):
             self._wait_for_a_good_frame()
         expected = self._expected()[-1] if self._reading else None
         reading = self._straightened_reading(expected)
@@ -93,6 +93,18 @@ class Executive:
         self._plan_failed = self._retried = False
         return seen
 
+    def survey(self) -> Scene:
+        """Look at whatever cubes a person has left on the slots, without straightening any."""
+        self._cubes, self._reading, self._moves = (), None, []
+        self._wait_for_a_good_frame()
+        self._reading = self._sure_reading(None, self._read_at_rest())
+        self._looked_at_s = time.monotonic()
+        self.withdraw_request()
+        return self._on_task_slots(self._reading.scene)
+
+    def expect_cubes(self, colours: list[str]) -> None:
+        self._cubes = tuple(colours)
+
     def move(self, move: Move, resetting: bool) -> None:
         assert self._reading, "look before you move"
         self.withdraw_request()
@@ -101,7 +113,7 @@ class Executive:
             self._plan_failed = self.look() != expected
         if not self._moves and not self._plan_failed:
             self._single_step = self._ports.await_turn()
-            if time.monotonic() - self._looked_at_s >= self._timing.fresh_s:
+            if self._is_old():
                 self._wait_for_a_good_frame()  # the arm may have parked, and must not wake blindly
                 self._plan_failed = self._has_changed()
         if self._plan_failed:
@@ -136,6 +148,9 @@ class Executive:
         if self.status.request:
             self._waited_s = 0.0
             self._say("")
+
+    def _is_old(self) -> bool:
+        return time.monotonic() - self._looked_at_s >= self._timing.fresh_s
 
     def _expected(self) -> tuple[Scene, ...]:
         """The whole mat as it was last seen for sure, and after each move since."""
@@ -285,6 +300,7 @@ class Executive:
         result = self._ports.command(command)
         seconds = result.robot_seconds
         self._count(calibration_moves=command.purpose == CALIBRATION)
+        self._count(moves=command.verb != "show")
         self._count(robot_seconds=seconds, reset_seconds=seconds * self._resetting)
         return result
 

@@ -1,7 +1,10 @@
 """The blocks world on a table: the same rules, with an arm that moves and a camera that checks."""
 
+import math
+
 import numpy as np
 
+from deixis_ros.errors import DeixisError
 from deixis_ros.executive.resets import RandomReset, ResetPolicy, carry_out_reset
 from deixis_ros.executive.reward import GoalReward, RewardSource
 from deixis_ros.executive.table import Table, look_until_playable
@@ -18,6 +21,10 @@ from deixis_ros.world.senses import Senses
 from deixis_ros.world.state import EpisodeLimits, place
 from deixis_ros.world.symbolic import symbolic_world
 from deixis_ros.world.task import Task
+
+
+class BudgetSpentError(DeixisError):
+    """A reset would leave no move for its episode, so it is not begun."""
 
 
 class PhysicalWorld:
@@ -38,6 +45,7 @@ class PhysicalWorld:
         self.mirror = symbolic_world(task, senses, seed, limits)  # the seen scene, with markers
         self.reward: RewardSource = GoalReward(task)
         self.resets: ResetPolicy = RandomReset(task, seed)
+        self.moves_left = math.inf  # of a budget, as the next reset begins
         self.interrupted = False  # then the next episode goes on from the scene on the table
 
     @property
@@ -74,6 +82,8 @@ class PhysicalWorld:
         start = seen = look_until_playable(self._table, self._task)
         if not self.interrupted or self.reward.is_known_goal(seen):
             start, _ = reset = self.resets.plan(seen, self.reward)
+            if reset.slots and len(reset.slots) >= self.moves_left:
+                raise BudgetSpentError("The budget of moves does not cover another reset.")
             carry_out_reset(self._table, self._task, seen, reset)
         self.interrupted = False
         place(self.mirror.state, start)

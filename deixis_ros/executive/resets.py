@@ -1,11 +1,14 @@
 """Resets: policies that choose an episode's start, and laying that start out with the arm."""
 
+import random
+from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from deixis_ros.errors import DeixisError
 from deixis_ros.executive.reward import RewardSource
 from deixis_ros.executive.table import Table, look_until_playable
-from deixis_ros.world.cells import after, move_at
+from deixis_ros.world.cells import after, move_at, to_cells
+from deixis_ros.world.planning.goal_planning import plan_to_meet
 from deixis_ros.world.planning.reset_planning import plan_rearrangement
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import senses_for
@@ -15,6 +18,8 @@ from deixis_ros.world.task import Task
 
 MAX_PLANS = 50  # on a crowded table the arm cannot lay out every start
 MAX_FAILURES = 5  # in one reset, before a person is asked
+SOLUTION_MOVES = (3, 4, 5)  # that the first, second and later nearby starts take at least
+BEAM_DEPTH, BEAM_WIDTH, PLANNING_EFFORT = 12, 30, 2000
 
 
 class Reset(NamedTuple):
@@ -61,6 +66,53 @@ class RandomReset:
             if not reward.is_known_goal(start := self._sampler.scene):
                 return start
         raise DeixisError("every start meets the goal already")
+
+
+class NearbyReset:
+    """A new start that takes several moves to solve, and few to lay out: for a demonstration.
+
+    `visited` holds the scenes that the agent has met.
+    """
+
+    varies = True
+
+    def __init__(self, task: Task, seed: int, visited: set[Scene]) -> None:
+        self._task, self._visited, self._starts = task, visited, set[Scene]()
+        self._goal, self._rng = task.goal.compiled(task.palette.names), random.Random(seed)
+        self._fallback = RandomReset(task, seed)
+
+    def plan(self, seen: Scene, reward: RewardSource) -> Reset:
+        wanted = SOLUTION_MOVES[min(len(self._starts), len(SOLUTION_MOVES) - 1)]
+        best, most = None, 0
+        for moves, reset in self._search(seen):
+            is_new = reset.start not in self._visited and reset.start not in self._starts
+            if is_new and not reset.start.held and moves > most:
+                best, most = reset, moves
+                if moves >= wanted:
+                    break
+        best = best or self._fallback.plan(seen, reward)
+        self._starts.add(best.start)
+        return best
+
+    def _search(self, seen: Scene) -> Iterator[tuple[int, Reset]]:
+        """Beam search away from the goal. Yields the nearest first, with the moves to solve it."""
+        beam, met = [Reset(seen, [])], {seen}
+        for _ in range(BEAM_DEPTH):
+            self._rng.shuffle(beam)
+            scored = [(self._moves_to_solve(reset.start), reset) for reset in beam]
+            scored.sort(key=lambda pair: -pair[0])
+            yield from scored
+            beam = []
+            for _, (scene, slots) in scored[:BEAM_WIDTH]:
+                for slot, height in enumerate(scene.heights):
+                    is_legal = height < self._task.height if scene.held else height > 0
+                    if is_legal and (moved := after(scene, move_at(scene, slot))) not in met:
+                        met.add(moved)
+                        beam.append(Reset(moved, [*slots, slot]))
+
+    def _moves_to_solve(self, scene: Scene) -> int:
+        cells = to_cells(scene, self._task.height, self._task.palette.names)
+        return len(plan_to_meet(self._goal, cells, PLANNING_EFFORT).slots or ())
 
 
 def carry_out_reset(table: Table, task: Task, seen: Scene, reset: Reset) -> None:

@@ -1,20 +1,18 @@
 """The learners by name, and building one from parameters that a user typed."""
 
-import importlib
 import inspect
 import operator
-import sys
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pydantic
 
-from deixis_ros.errors import DeixisError, InputError, one_of
+from deixis_ros.errors import DeixisError, one_of
 from deixis_ros.files import Settings, check_settings
 from deixis_ros.learners.base import Agent, Knowledge, Learner
 from deixis_ros.learners.loop import Budget
+from deixis_ros.plugins import load_class
 from deixis_ros.world.senses import Senses
 
 DEFAULT_LEARNER = "dyna-rules"
@@ -66,15 +64,7 @@ def build_learner(name: str, senses: Senses, seed: int, parameters: Mapping[str,
 
 
 def factory_of(name: str) -> Callable[..., Learner]:
-    module, _, attribute = entry_for(name).factory.partition(":")
-    if name not in BUILT_IN and (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)  # last, so that a stray file shadows nothing
-    try:
-        return getattr(importlib.import_module(module), attribute)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(
-            f"learner {name}: {error}; is it in this folder or on PYTHONPATH?"
-        ) from None
+    return load_class(entry_for(name).factory, "learner")
 
 
 def _as_field(parameter: inspect.Parameter) -> tuple[Any, Any]:

@@ -24,6 +24,10 @@ MessageT = TypeVar("MessageT")
 
 DEFINITIONS = get_typestore(Stores.ROS2_JAZZY)
 
+# Publishers are reliable. States and results are transient local, requests are volatile, and
+# sensor data is volatile and subscribed to with best effort, which suits any publisher.
+LATCHED, VOLATILE, SENSOR = "latched", "volatile", "sensor"
+
 
 @dataclasses.dataclass(frozen=True)
 class Topic(Generic[MessageT]):
@@ -31,11 +35,13 @@ class Topic(Generic[MessageT]):
 
     name: str
     ros_type: str
-    to_ros: Callable[[MessageT], Any]
+    to_ros: Callable[[MessageT], Any] | None  # None: only users' nodes write it
     from_ros: Callable[[Any], MessageT] | None = None  # None: only viewers read it
     depth: int = 1  # how many messages a late or slow listener is still sent
+    qos: str = LATCHED
 
     def encode(self, value: MessageT) -> bytes:
+        assert self.to_ros, f"{self.name} is for users' nodes to write"
         return bytes(DEFINITIONS.serialize_cdr(self.to_ros(value), self.ros_type))
 
     def decode(self, data: bytes) -> MessageT:
@@ -115,7 +121,9 @@ _UNSET: tuple[Any, ...] = (
 )
 
 
-def record_topic(name: str, record: type[MessageT], depth: int = 1) -> Topic[MessageT]:
+def record_topic(
+    name: str, record: type[MessageT], depth: int = 1, qos: str = LATCHED
+) -> Topic[MessageT]:
     """A topic of a dataclass. Fields are matched by name, so a later release may add some."""
     kinds = {field.name: _KINDS[field.type] for field in dataclasses.fields(record)}  # type: ignore[arg-type]
     parameter, parameter_value = map(
@@ -139,4 +147,4 @@ def record_topic(name: str, record: type[MessageT], depth: int = 1) -> Topic[Mes
                 fields[given.name] = kind.unpack(getattr(given.value, kind.slot))
         return record(**fields)
 
-    return Topic(name, "rcl_interfaces/msg/ParameterEvent", to_ros, from_ros, depth)
+    return Topic(name, "rcl_interfaces/msg/ParameterEvent", to_ros, from_ros, depth, qos)

@@ -1,14 +1,19 @@
-"""A detector's `Reading` as a message."""
+"""What detectors say: a whole `Reading`, or just measured cubes, and the camera's calibration."""
 
+import math
+import time
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from deixis_ros.messages.codec import record_topic
+from deixis_ros.messages.codec import SENSOR, VOLATILE, Topic, record_topic, ros
+from deixis_ros.messages.standard import MAT_FRAME, BoxMarker, Transform, ros_header, stamp_of
 from deixis_ros.vision.camera_pose import CameraPose
 from deixis_ros.vision.reading import Doubt, Reading, Stray
 from deixis_ros.vision.settings import Intrinsics
 from deixis_ros.world.layout import Layout, Pose
+from deixis_ros.world.palette import Palette, colour_name
 from deixis_ros.world.scene import Scene
 
 
@@ -81,4 +86,82 @@ def _poses(numbers: tuple[float, ...]) -> list[Pose]:
     return [Pose(*row) for row in np.reshape(numbers, (-1, len(Pose._fields))).tolist()]
 
 
-DETECTION = record_topic("detection", Detection)
+class MeasuredCubes(NamedTuple):
+    """All that a user's detector node found in one frame."""
+
+    frame: int  # its stamp
+    cubes: list[tuple[str, Pose]]
+
+
+def _cubes_from_ros(array: Any) -> MeasuredCubes:
+    """One CUBE marker each, with the colour's name in `ns`. Other markers only give the stamp."""
+    if len(array.markers) > MAX_MARKERS:
+        raise ValueError(f"more than {MAX_MARKERS} markers")
+    cube, add, cubes = 1, 0, []
+    for marker in array.markers:
+        if (marker.type, marker.action) == (cube, add):
+            if marker.header.frame_id != MAT_FRAME:
+                raise ValueError(f"frame_id is {marker.header.frame_id!r}; allowed: {MAT_FRAME}")
+            at, q = marker.pose.position, marker.pose.orientation
+            yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), 1 - 2 * (q.y * q.y + q.z * q.z))
+            cubes.append((colour_name(marker.ns), Pose(at.x, at.y, at.z, yaw)))
+    stamps = map(stamp_of, array.markers)
+    if not (stamp := max(stamps, default=time.time_ns())):
+        raise ValueError("the markers must carry the stamp of the picture")
+    return MeasuredCubes(stamp, cubes)
+
+
+def _camera_info_to_ros(calibration: tuple[int, Intrinsics]) -> Any:
+    stamp, intrinsics = calibration
+    (width, height), (x, y), focal = intrinsics.size, intrinsics.centre_px, intrinsics.focal_px
+    matrix = np.array([[focal, 0, x], [0, focal, y], [0, 0, 1]], float)
+    return ros(
+        "sensor_msgs/CameraInfo",
+        header=ros_header("camera", stamp),
+        height=height,
+        width=width,
+        distortion_model="plumb_bob",
+        d=np.array([*intrinsics.distortion, 0, 0, 0], float),
+        k=matrix.ravel(),
+        r=np.eye(3).ravel(),
+        p=np.pad(matrix, ((0, 0), (0, 1))).ravel(),
+        binning_x=0,
+        binning_y=0,
+        roi=ros("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False),
+    )
+
+
+def cube_markers(reading: Reading, palette: Palette) -> list[BoxMarker]:
+    size = (reading.layout.cube_m,) * 3
+    return [
+        BoxMarker(pose[:3], _about_z(pose.yaw), size, np.array([*palette.rgb(colour), 255]) / 255)
+        for colour, pose in reading.cubes
+    ]
+
+
+def transforms(reading: Reading) -> list[Transform]:
+    """From the mat to the camera's optical frame, and to `cube_0`, `cube_1` and so on."""
+    from scipy.spatial.transform import Rotation  # slow to import
+
+    found = [
+        Transform(MAT_FRAME, f"cube_{index}", pose[:3], _about_z(pose.yaw))
+        for index, (_, pose) in enumerate(reading.cubes)
+    ]
+    if view := reading.view:
+        turn = Rotation.from_matrix(view.rotation.T).as_quat()
+        found.append(Transform(MAT_FRAME, "camera", view.position, turn))
+    return found
+
+
+def _about_z(yaw: float) -> tuple[float, ...]:
+    return 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)
+
+
+MAX_MARKERS = 200
+MEASURED_CUBES: Topic[MeasuredCubes] = Topic(
+    "cubes", "visualization_msgs/msg/MarkerArray", None, _cubes_from_ros, qos=SENSOR
+)
+CAMERA_INFO = Topic(
+    "camera/camera_info", "sensor_msgs/msg/CameraInfo", _camera_info_to_ros, qos=SENSOR
+)
+DETECTION = record_topic("detection", Detection, qos=VOLATILE)

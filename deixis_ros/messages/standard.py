@@ -3,11 +3,13 @@
 import dataclasses
 import time
 from collections.abc import Sequence
+from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from deixis_ros.messages.codec import Topic, ros, stamp
+from deixis_ros.messages.codec import LATCHED, SENSOR, VOLATILE, Topic, ros, stamp
 
 MAT_FRAME = "mat"
 VIDEO_FPS = 30
@@ -52,33 +54,31 @@ class Transform(NamedTuple):
     quaternion_xyzw: Numbers
 
 
-def _header(frame: str = "", nanoseconds: int | None = None) -> Any:
+def ros_header(frame: str = "", nanoseconds: int | None = None) -> Any:
     return ros("std_msgs/Header", stamp(nanoseconds), frame)
 
 
-def _stamp_ns(message: Any) -> int:
+def stamp_of(message: Any) -> int:
     return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
 
 
 def _frame_to_ros(frame: Frame) -> Any:
-    header, data = _header("camera", frame.id), np.frombuffer(frame.jpeg, np.uint8)
+    header, data = ros_header("camera", frame.id), np.frombuffer(frame.jpeg, np.uint8)
     return ros("sensor_msgs/CompressedImage", header, "jpeg", data)
 
 
 def _frame_from_ros(image: Any) -> Frame:
-    return Frame(_stamp_ns(image), image.data.tobytes())
+    return Frame(stamp_of(image), image.data.tobytes())
 
 
 def _joints_to_ros(joints: JointState) -> Any:
     angles, speeds = np.array(joints.angles_rad, float), np.array(joints.speeds_rad_s, float)
-    header = _header("", joints.stamp_ns or None)
+    header = ros_header("", joints.stamp_ns or None)
     return ros("sensor_msgs/JointState", header, list(joints.names), angles, speeds, np.zeros(0))
 
 
 def _joints_from_ros(state: Any) -> JointState:
-    return JointState(
-        state.name, state.position.tolist(), state.velocity.tolist(), _stamp_ns(state)
-    )
+    return JointState(state.name, state.position.tolist(), state.velocity.tolist(), stamp_of(state))
 
 
 def _diagnosis_to_ros(diagnosis: Diagnosis) -> Any:
@@ -86,7 +86,7 @@ def _diagnosis_to_ros(diagnosis: Diagnosis) -> Any:
     pairs = [ros("diagnostic_msgs/KeyValue", *pair) for pair in values.items()]
     fields = LEVELS.index(level), name, message, hardware_id, pairs
     status = ros("diagnostic_msgs/DiagnosticStatus", *fields)
-    return ros("diagnostic_msgs/DiagnosticArray", _header(), [status])
+    return ros("diagnostic_msgs/DiagnosticArray", ros_header(), [status])
 
 
 def _diagnosis_from_ros(array: Any) -> Diagnosis:
@@ -103,7 +103,7 @@ def _boxes_to_ros(boxes: Sequence[BoxMarker]) -> Any:
     markers = [
         ros(
             "visualization_msgs/Marker",
-            header=_header(MAT_FRAME, 0),
+            header=ros_header(MAT_FRAME, 0),
             ns="",
             id=index,
             type=cube,
@@ -120,7 +120,7 @@ def _boxes_to_ros(boxes: Sequence[BoxMarker]) -> Any:
             points=[],
             colors=[],
             texture_resource="",
-            texture=ros("sensor_msgs/CompressedImage", _header("", 0), "", no_bytes),
+            texture=ros("sensor_msgs/CompressedImage", ros_header("", 0), "", no_bytes),
             uv_coordinates=[],
             text="",
             mesh_resource="",
@@ -137,36 +137,46 @@ def _transforms_to_ros(transforms: Sequence[Transform]) -> Any:
     for parent, child, position, quaternion in transforms:
         shift = ros("geometry_msgs/Vector3", *position)
         pose = ros("geometry_msgs/Transform", shift, ros("geometry_msgs/Quaternion", *quaternion))
-        stamped.append(ros("geometry_msgs/TransformStamped", _header(parent, now), child, pose))
+        stamped.append(ros("geometry_msgs/TransformStamped", ros_header(parent, now), child, pose))
     return ros("tf2_msgs/TFMessage", stamped)
 
 
-def _frames(name: str, depth: int = 1) -> Topic[Frame]:
-    return Topic(name, "sensor_msgs/msg/CompressedImage", _frame_to_ros, _frame_from_ros, depth)
+def _frames(name: str, qos: str, depth: int = 1) -> Topic[Frame]:
+    kind = "sensor_msgs/msg/CompressedImage"
+    return Topic(name, kind, _frame_to_ros, _frame_from_ros, depth, qos)
 
 
-def _boxes(name: str, depth: int = 1) -> Topic[Sequence[BoxMarker]]:
-    return Topic(name, "visualization_msgs/msg/MarkerArray", _boxes_to_ros, depth=depth)
+def _boxes(name: str, qos: str, depth: int = 1) -> Topic[Sequence[BoxMarker]]:
+    return Topic(name, "visualization_msgs/msg/MarkerArray", _boxes_to_ros, None, depth, qos)
 
 
-FRAME = _frames("camera/image/compressed")
-SCENE_FRAME = _frames("scene/image/compressed", 50)
-ANNOTATED = _frames("annotated/compressed")
-CUBES = _boxes("markers/cubes", 50)
-ARM = _boxes("markers/arm")
+def _text(name: str, qos: str, depth: int = 1) -> Topic[str]:
+    to_ros = partial(ros, "std_msgs/String")
+    return Topic(name, "std_msgs/msg/String", to_ros, attrgetter("data"), depth, qos)
+
+
+FRAME = _frames("camera/image/compressed", SENSOR)
+SCENE_FRAME = _frames("scene/image/compressed", LATCHED, 50)
+ANNOTATED = _frames("annotated/compressed", LATCHED)
+CUBES = _boxes("markers/cubes", LATCHED, 50)
+ARM = _boxes("markers/arm", VOLATILE)
 JOINT_STATES = Topic(
-    "joint_states", "sensor_msgs/msg/JointState", _joints_to_ros, _joints_from_ros, 2000
+    "joint_states", "sensor_msgs/msg/JointState", _joints_to_ros, _joints_from_ros, 2000, VOLATILE
 )
-JOINT_COMMANDS = dataclasses.replace(JOINT_STATES, name="joint_commands")  # with --video
-VIDEO = {camera: _frames(f"video/{camera}/compressed", 150) for camera in ("front", "wrist")}
 DIAGNOSTICS = Topic(
     "/diagnostics",
     "diagnostic_msgs/msg/DiagnosticArray",
     _diagnosis_to_ros,
     _diagnosis_from_ros,
     50,
+    VOLATILE,
 )
-DESCRIPTION: Topic[str] = Topic(
-    "robot_description", "std_msgs/msg/String", lambda urdf: ros("std_msgs/String", urdf)
+DESCRIPTION = _text("robot_description", LATCHED)
+NARRATION = _text("narration", VOLATILE, 2000)
+TF: Topic[Sequence[Transform]] = Topic(
+    "/tf", "tf2_msgs/msg/TFMessage", _transforms_to_ros, None, 100, VOLATILE
 )
-TF: Topic[Sequence[Transform]] = Topic("/tf", "tf2_msgs/msg/TFMessage", _transforms_to_ros)
+JOINT_COMMANDS = dataclasses.replace(JOINT_STATES, name="joint_commands")  # with --video
+VIDEO = {
+    camera: _frames(f"video/{camera}/compressed", VOLATILE, 150) for camera in ("front", "wrist")
+}

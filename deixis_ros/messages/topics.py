@@ -5,11 +5,14 @@ A stored field keeps its name and meaning for good. A field added later needs a 
 
 from dataclasses import dataclass
 
-from deixis_ros.messages.codec import record_topic
+from deixis_ros.messages.codec import VOLATILE, record_topic
 from deixis_ros.world.scene import Scene
 
 BAG_FORMAT = 1
 RESET = -1  # in place of an action: start an episode
+# An episode starts from the scene that the last one left; from a random one; from one that is new,
+# hard and quick to lay out; or from whatever cubes lie there, unless there is nothing to solve.
+STARTS = ("none", "random", "nearby", "table")
 BACKLOG = 2000  # how many steps a topic keeps for a listener that lags
 
 
@@ -40,6 +43,8 @@ class Action:
     id: int
     action: int
     frozen: bool = False  # the agent is being tested, and learns nothing from this
+    start: str = ""  # with RESET, one of STARTS; if empty, the run's settings decide
+    goal: str = ""  # with RESET, the JSON of a goal that replaces the task's from now on
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class Step:
     ending: int  # an index into `world.base.ENDINGS`
     arm_moved: bool
     percept: tuple[int, ...]
+    extra_moves: int = 0  # so far in the run: the picks and puts that were not the agent's
+    refusal: str = ""  # why no episode began; the ending is SOLVED if the goal is met already
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,7 @@ class Status:
     robot_seconds: float = 0.0
     reset_seconds: float = 0.0  # the part of `robot_seconds` that went into resets
     request: str = ""  # what a person must do before the run can go on
+    moves: int = 0  # every pick and put: the agent's, retries, resets, recovery and calibration
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,9 @@ class Progress:
     share_done: float = 0.0
     testing: bool = False
     news: str = ""  # in words, what has just happened
+    refusal: str = ""  # why the table was left as it lay
+    sure: bool = False  # the learner holds that further experiments would tell it nothing
+    gave_up: str = ""  # why it stopped without being sure
 
 
 @dataclass(frozen=True)
@@ -155,6 +166,22 @@ class SceneObservation:
 
 
 @dataclass(frozen=True)
+class SurveyRequest:
+    """Asks what lies on the table. It ends any episode, and later ones use the cubes it finds."""
+
+    id: int
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The task's slots, in answer to the request with the same id."""
+
+    id: int
+    scene: Scene
+    problem: str = ""  # why these cubes cannot be played with
+
+
+@dataclass(frozen=True)
 class Outcome:
     """The task's slots as they were seen before and after the arm's moves."""
 
@@ -206,19 +233,21 @@ class Port:
 
 
 RUN = record_topic("run", RunInfo)
-ACTION = record_topic("action", Action, BACKLOG)
+ACTION = record_topic("action", Action, BACKLOG, VOLATILE)
 STEP = record_topic("percept", Step, BACKLOG)
 STATUS = record_topic("status", Status, 100)
 PROGRESS = record_topic("progress", Progress, 100)
-COMMAND = record_topic("move", Command, BACKLOG)
+COMMAND = record_topic("move", Command, BACKLOG, VOLATILE)
 RESULT = record_topic("move_result", Result, BACKLOG)
 MODE = record_topic("mode", Mode, 100)
-LOOK = record_topic("camera/request", FrameRequest)
-CAMERA_FAULT = record_topic("camera/fault", CameraFault)
+LOOK = record_topic("camera/request", FrameRequest, qos=VOLATILE)
+CAMERA_FAULT = record_topic("camera/fault", CameraFault, qos=VOLATILE)
 SIGHTING = record_topic("scene", SceneObservation, BACKLOG)
+SURVEY_REQUEST = record_topic("survey/request", SurveyRequest, qos=VOLATILE)
+SURVEY = record_topic("survey", Survey)
 OUTCOME = record_topic("outcome", Outcome, BACKLOG)
 QUESTION = record_topic("question", Question, 100)
-VERDICT = record_topic("verdict", Verdict)
+VERDICT = record_topic("verdict", Verdict, qos=VOLATILE)
 BELIEF = record_topic("belief", Belief)
 RECORDING = record_topic("recording", Recording)
 PORT = record_topic("sim/port", Port)

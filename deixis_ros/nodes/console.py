@@ -125,4 +125,6 @@ def main(link: Link, run: RunFolder) -> None:
         totals = {**asdict(display.progress), **asdict(display.status)}
         for passing in ("share_done", "testing", "news", "last_id", "request"):
             del totals[passing]
-        run.save_summary(totals)
+        totals |= {reason: totals[reason] or None for reason in ("gave_up", "refusal")}
+        if run.settings.is_counted:
+            run.save_summary(totals)

@@ -60,6 +60,8 @@ class Dashboard:
         self._link, self._run, self._history = link, run, history
         self._services = {name: link.caller(name) for name in SERVICES}
         self._sender = cache(link.sender)
+        for topic in (topics.ACTION, topics.VERDICT):  # volatile, so matched before any click
+            self._sender(topic)
         self._page = Page(run, self)
         self.press = self._page.press
 

@@ -11,11 +11,12 @@ from deixis_ros.learners.policy import Policy, load_policy, save_policy
 from deixis_ros.messages.topics import BELIEF, PROGRESS, RESET, STEP, Belief, Progress, Step
 from deixis_ros.nodes.runtime.lifetime import protect_work
 from deixis_ros.nodes.runtime.link import Link
-from deixis_ros.nodes.runtime.remote_world import RemoteWorld
+from deixis_ros.nodes.runtime.remote_world import RefusedError, RemoteWorld
 from deixis_ros.runs.folder import Phase, RunFolder
 from deixis_ros.training.loop import share_spent, train
+from deixis_ros.training.symbolic import verdict_of
 from deixis_ros.ui.markup import counted
-from deixis_ros.world.base import ENDINGS, GOING_ON, SOLVED, Outcome
+from deixis_ros.world.base import ENDINGS, GOING_ON, INTERRUPTED, SOLVED, Outcome
 
 COUNTS = ("episodes", "solved", "steps", "arm_moves")
 SAVE_EVERY_S = 10.0
@@ -31,7 +32,8 @@ class ReportedWorld(RemoteWorld):
         self._run, self._policy, self._tell = run, policy, link.sender(PROGRESS)
         self._tallies = [_tally(run.settings.learning), _tally(run.settings.testing)]
         self._budget, self._news, self._moves = Budget(), "", 0
-        self._reported_steps = 0
+        self._reported_steps, self.refusal = 0, ""
+        self.start = "table" if run.settings.keep_scene else ""
         self._began_s = self._told_s = self._saved_s = time.monotonic()
         publish_belief(link, policy, lambda: self._tallies[0].steps)
 
@@ -43,21 +45,33 @@ class ReportedWorld(RemoteWorld):
             agent = learner.frozen(seed) if frozen else learner
             train(self, agent, self._budget, tally=self._tallies[frozen])
 
-    def connect(self) -> None:
-        super().connect()
+    def connect(self, recorded: bool = False) -> None:
+        super().connect(recorded)
         self._began_s = time.monotonic()
         self._link.every(NEWS_EVERY_S, self._report_if_changed)
 
     def reset(self) -> None:
         self.report()
-        super().reset()
+        try:
+            super().reset()
+        except RefusedError as error:
+            self._news = str(error)
+            if not (error.is_met and self._run.settings.keep_scene and self._budget.episodes > 1):
+                raise
+            self.start = ""  # more episodes are wanted, and they begin with new scenes
+            self.reset()
         self._moves = 0
 
     def step(self, action: int) -> Outcome:
         _, ending, arm_moved = outcome = super().step(action)
         protect_work()
         self._moves += arm_moved
-        if ending != GOING_ON:
+        if ending != GOING_ON and self._run.settings.keep_scene:
+            self.start = "table" if ending == INTERRUPTED else ""
+        if ending == INTERRUPTED and self._run.settings.keep_scene:
+            self._tallies[self.frozen].episodes -= 1  # it goes on, so the loop must not count it
+            self._news = "The table has changed, so I plan again."
+        elif ending != GOING_ON:
             kind, number = "Test" if self.frozen else "Episode", self._tallies[self.frozen].episodes
             moves = counted(self._moves, "arm move")
             self._news = f"{kind} {number + 1}: {ENDINGS[ending]} after {moves}."
@@ -72,6 +86,7 @@ class ReportedWorld(RemoteWorld):
         self._reported_steps = learned.steps + tested.steps
         self._told_s = time.monotonic()
         totals = {name: learned[name] + tested[name] for name in COUNTS}
+        verdict = verdict_of(self._policy.learner)
         progress = Progress(
             **totals,
             tested=tested.episodes,
@@ -80,6 +95,9 @@ class ReportedWorld(RemoteWorld):
             share_done=share_spent(self._budget, self._tallies[self.frozen]),
             testing=self.frozen,
             news=self._news,
+            refusal=self.refusal,
+            sure=verdict["sure"],
+            gave_up=verdict["gave_up"] or "",
         )
         self._tell(progress)
         self._news = ""
@@ -146,9 +164,12 @@ def main(link: Link, run: RunFolder) -> None:
     policy = load_policy(run.policy, settings.seed, settings.learner)
     world = ReportedWorld(link, run, policy)
     try:
-        world.connect()
+        world.connect(recorded="recorder" not in settings.without)
         world.play(settings.learning, frozen=False)
-        world.play(settings.testing, frozen=True)
+        if settings.learning.budget is None or not verdict_of(policy.learner)["gave_up"]:
+            world.play(settings.testing, frozen=True)
+    except RefusedError as error:
+        world.refusal = str(error)
     finally:
         world.report()
         save_policy(policy, run.policy)

@@ -2,7 +2,7 @@
 
 import time
 
-from deixis_ros.messages.detection import DETECTION, Detection
+from deixis_ros.messages.detection import CAMERA_INFO, DETECTION, Detection
 from deixis_ros.messages.standard import FRAME, Frame
 from deixis_ros.messages.topics import LOOK, FrameRequest
 from deixis_ros.nodes.runtime.link import Link
@@ -29,16 +29,24 @@ def detect(detector: Detector, request: FrameRequest, frame: Frame, age_s: float
 
 def serve(link: Link, detector: Detector, lockstep: bool) -> None:
     """In lockstep the table stands still between commands, so no picture ages."""
-    requests, frames, answer = link.inbox(LOOK), link.inbox(FRAME), link.sender(DETECTION)
-    for request in link.each(requests):
+    requests, frames = link.inbox(LOOK), link.inbox(FRAME)
+    answer, describe_camera = link.sender(DETECTION), link.sender(CAMERA_INFO)
+    detection = None
+    for _ in link.each(requests):
         # A request that the camera cannot answer is followed by another.
         link.wait(lambda: frames.count and frames.newest.id >= requests.newest.id, float("inf"))
-        if request is requests.newest:
-            age_s = 0.0 if lockstep else time.time() - frames.newest.id / 1e9
-            reading = detect(detector, request, frames.newest, age_s)
-            answer(Detection.of(request.id, frames.newest.id, reading))
+        request, frame = requests.newest, frames.newest
+        if detection is None or detection.id != request.id:  # or else it is a repeat
+            age_s = 0.0 if lockstep else time.time() - frame.id / 1e9
+            reading = detect(detector, request, frame, age_s)
+            detection = Detection.of(request.id, frame.id, reading)
+            if reading.view:
+                describe_camera((frame.id, reading.view.intrinsics))
+        answer(detection)
 
 
 def main(link: Link, run: RunFolder) -> None:
     rig = load_rig(run.rig)
-    serve(link, build_detector(rig.camera, rig.layout), run.settings.lockstep)
+    serve(
+        link, build_detector(rig.camera, rig.layout, run.settings.detector), run.settings.lockstep
+    )

@@ -20,7 +20,7 @@ RECORDED: tuple[Topic[Any], ...] = (
     *(standard.SCENE_FRAME, standard.CUBES, standard.JOINT_STATES, standard.DIAGNOSTICS),
     *(standard.DESCRIPTION, topics.QUESTION),
 )
-FILMED = standard.JOINT_COMMANDS, *standard.VIDEO.values()
+FILMED: tuple[Topic[Any], ...] = standard.JOINT_COMMANDS, *standard.VIDEO.values()
 FLUSH_S = 0.4
 RESERVE_BYTES = 8_000_000  # the run pauses while there is still room for its policy and index
 

@@ -65,6 +65,9 @@ class RunSettings(Settings):
     reward: Literal["task", "human"] = "task"
     resets: Literal["none", "random"] = "random"  # while learning; a test has fresh scenes
     showcase: bool = False  # the test's scenes each take several moves
+    keep_scene: bool = False  # the first episode solves whatever lies on the table
+    detector: str | None = None  # a user's class, as module:Class
+    without: tuple[str, ...] = ()  # nodes that are not started, so that a user's own can be
     resumed: int = 0  # how many times
     checkpoint_ns: int = 0  # the checkpoint holds what was learned before this time
     status: Status = Status()  # perception's totals by then
@@ -72,6 +75,19 @@ class RunSettings(Settings):
     @property
     def simulated(self) -> bool:
         return self.simulator is not None
+
+    @property
+    def awaits_others(self) -> bool:
+        """Whether actions come from outside, however long they take."""
+        return self.outside_agent or "decision" in self.without
+
+    @property
+    def is_counted(self) -> bool:
+        return not {"decision", "console"} & set(self.without)
+
+    def start(self, frozen: bool) -> str:
+        """How an episode starts, unless its `Action` says otherwise."""
+        return ("nearby" if self.showcase else "random") if frozen else self.resets
 
     def needs(self, node: str) -> bool:
         """Whether the run ends with this node. Mostly a dashboard is only there to be watched."""
@@ -128,10 +144,13 @@ class RunFolder:
 
     def result(self) -> dict[str, Any]:
         """The totals that the console node left, and where the run's files are."""
-        totals = self.description.summary(read_json(self.summary))
+        counted = self.settings.is_counted
+        totals = self.description.summary(read_json(self.summary)) if counted else {}
         return {**totals, "policy": self.policy, "bag": self.bag}
 
     def in_words(self) -> str:
+        if not self.settings.is_counted:
+            return f"The run's files are in {self.folder}."
         result = self.result()
         lines = []
         if self.settings.learning.budget is not None and result["tested"]:

@@ -28,6 +28,6 @@ def run_info(run: RunFolder, task: Task, rig: Rig) -> RunInfo:
         senses=json.dumps(settings.senses),
         from_policy=settings.from_policy,
         reward=settings.reward,
-        outside_agent=settings.outside_agent,
+        outside_agent=settings.awaits_others,
         description=run.description.model_dump_json(),
     )

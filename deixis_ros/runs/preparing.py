@@ -18,6 +18,7 @@ from deixis_ros.runs.training import teach_pupil
 from deixis_ros.sim.profile import load_profile
 from deixis_ros.training.choices import Choices, describe_run, explorer_and_pupil, without_task
 from deixis_ros.training.loop import stops_by_itself
+from deixis_ros.vision.detector import users_class
 
 # With no budget. A learner that can be `sure` learns until it is.
 LEARNING, TESTING = Phase(budget={"episodes": 5, "arm_moves": 60}), Phase(budget={"episodes": 3})
@@ -50,9 +51,10 @@ def check_request(
         choices = choices.model_copy(update={"resets": "random"})
     hardware, location = _find_rig(simulated, rig, earlier)
     from_topic = not simulated and image_topic(hardware.camera.source) is not None
-    shares_domain = (
-        manner["network"] or from_topic or bool(not simulated and hardware.arm.ros2_control)
+    from_others = (
+        from_topic or manner.get("without") or (not simulated and hardware.arm.ros2_control)
     )
+    shares_domain = bool(manner["network"] or from_others)
     return RunRequest(choices, hardware, {**manner, **location}, earlier, shares_domain)
 
 
@@ -89,6 +91,11 @@ def _settled(manner: dict[str, Any], choices: Choices, earlier: RunFolder | None
     reward = manner["reward"] or (before.reward if before else "task")
     manual = manner["manual"] or bool(before and before.manual)
     outside_agent = manner["outside_agent"] or manual or bool(before and before.outside_agent)
+    if detector := manner.get("detector") or (before and before.detector):
+        users_class(detector)
+        manner = {**manner, "detector": detector}
+    if manner.get("without") and choices.imagine:
+        raise InputError("--imagine needs every node; leave out --without")
     if manual and reward == "human":
         raise InputError("--manual hides the table, which --reward human must see; choose one")
     if outside_agent and (choices.frozen or choices.budget):

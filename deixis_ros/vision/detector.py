@@ -1,12 +1,15 @@
 """The detector seam: whatever turns pictures into readings, and the one place that builds it."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
-from deixis_ros.vision.reader import SceneReader
-from deixis_ros.vision.reading import Reading
+from deixis_ros.errors import InputError
+from deixis_ros.plugins import load_class
+from deixis_ros.vision.measured import reading_of
+from deixis_ros.vision.reader import OLDEST_S, SceneReader
+from deixis_ros.vision.reading import Doubt, Reading
 from deixis_ros.vision.settings import CameraSettings
 from deixis_ros.world.layout import Layout
 from deixis_ros.world.scene import Scene
@@ -35,5 +38,37 @@ class Detector(Protocol):
         """
 
 
-def build_detector(settings: CameraSettings, layout: Layout) -> Detector:
-    return SceneReader(settings, layout)
+class UsersDetector:
+    """A user's class, whose `detect(image)` gives the colour and pose of each cube."""
+
+    def __init__(self, name: str, settings: CameraSettings, layout: Layout) -> None:
+        self.layout, self._finder = layout, users_class(name)(settings, layout)
+
+    def read(
+        self,
+        image: np.ndarray,
+        *,
+        age_s: float = 0.0,
+        cubes: Sequence[str] | None = None,
+        gripping: bool | None = None,
+        expected: Sequence[Scene] = (),
+    ) -> Reading:
+        reading = reading_of(self._finder.detect(image), self.layout, cubes, gripping)
+        is_stale = age_s > OLDEST_S
+        return (
+            reading.doubting(Doubt.STALE, f"the picture is {age_s:.0f} s old")
+            if is_stale
+            else reading
+        )
+
+
+def users_class(name: str) -> Any:
+    found = load_class(name, "detector")
+    if not callable(getattr(found, "detect", None)):
+        raise InputError(f"detector {name}: it has no method detect(image)")
+    return found
+
+
+def build_detector(settings: CameraSettings, layout: Layout, name: str | None = None) -> Detector:
+    """`name` is that of a user's class, as `module:Class`."""
+    return UsersDetector(name, settings, layout) if name else SceneReader(settings, layout)

@@ -87,10 +87,14 @@ def new_state(task: Setup, senses: Senses, seed: int, limits: EpisodeLimits) -> 
     state.actions[: len(senses.actions)] = [action[1:] for action in senses.actions]
     state.goal_reward = task.rewards.goal
     state.step_reward, state.failure_reward = task.rewards.step, task.rewards.failure
+    set_limits(state, limits)
+    return state
+
+
+def set_limits(state: Record, limits: EpisodeLimits) -> None:
     state.max_arm_moves, state.max_idle_steps, state.max_overt_steps = limits
     if state.view_kind != TWO_MARKER:  # Whitehead's limit; other views need many more glances
         state.max_overt_steps = UNLIMITED
-    return state
 
 
 def set_colours(state: Record, colours: Sequence[str]) -> None:

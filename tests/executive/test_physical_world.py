@@ -3,13 +3,14 @@
 import pytest
 
 from deixis_ros.executive.physical_world import PhysicalWorld
-from deixis_ros.executive.resets import NoReset, RandomReset, carry_out_reset
+from deixis_ros.executive.resets import NearbyReset, NoReset, RandomReset, carry_out_reset
 from deixis_ros.executive.reward import GoalReward, HumanReward
 from deixis_ros.learners.loop import Budget
 from deixis_ros.learners.policy import new_policy
 from deixis_ros.training.loop import train
 from deixis_ros.world.base import GOING_ON, INTERRUPTED, SOLVED
-from deixis_ros.world.cells import after
+from deixis_ros.world.cells import after, move_at, to_cells
+from deixis_ros.world.planning.goal_planning import plan_or_refute
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import senses_for
 from deixis_ros.world.symbolic import first_start, symbolic_world
@@ -114,7 +115,9 @@ def test_a_persons_reward_replaces_the_tasks_goal():
     assert table.scene.held == "green"
 
 
-@pytest.mark.parametrize("make", [lambda task, seed: NoReset(), RandomReset])
+@pytest.mark.parametrize(
+    "make", [lambda *_: NoReset(), RandomReset, lambda *given: NearbyReset(*given, set())]
+)
 def test_every_reset_policy_plans_a_way_to_a_start_with_the_same_cubes(make):
     task = load_task("tower")
     policy, reward, starts = make(task, 1), GoalReward(task), set()
@@ -127,3 +130,22 @@ def test_every_reset_policy_plans_a_way_to_a_start_with_the_same_cubes(make):
         assert not reward.is_known_goal(reset.start)
         starts.add(reset.start)
     assert (len(starts) > 1) == policy.varies
+
+
+@pytest.mark.parametrize("name", ["lift-green", "red-on-blue", "tower", "sort", "flatten"])
+def test_nearby_starts_are_new_take_several_moves_and_cost_few(name):
+    task, reset_moves = load_task(name), 0
+    goal, scene = task.goal.compiled(task.palette.names), first_start(task, 5)
+
+    def solution(scene):
+        return plan_or_refute(goal, to_cells(scene, task.height)).slots
+
+    policy = NearbyReset(task, 0, visited := {scene})
+    for _ in range(3):
+        for slot in solution(scene):
+            visited.add(scene := after(scene, move_at(scene, slot)))
+        scene, slots = policy.plan(scene, GoalReward(task))
+        assert scene not in visited
+        assert len(solution(scene)) >= 3
+        reset_moves += len(slots)
+    assert reset_moves <= 18

@@ -2,14 +2,18 @@
 
 import time
 
+import cv2
+import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 pytest.importorskip("rclpy")
 pytest.importorskip("pybullet")
 
-from deixis_ros.messages.detection import DETECTION, Detection
+from deixis_ros.messages.codec import DEFINITIONS
+from deixis_ros.messages.detection import CAMERA_INFO, DETECTION, Detection, transforms
 from deixis_ros.messages.jpeg import to_jpeg
-from deixis_ros.messages.standard import FRAME, Frame
+from deixis_ros.messages.standard import FRAME, TF, Frame
 from deixis_ros.messages.topics import LOOK, FrameRequest
 from deixis_ros.nodes import detector
 from deixis_ros.nodes.runtime.lifetime import Ended
@@ -56,3 +60,18 @@ def test_every_field_of_a_reading_crosses_the_wire(picture):
     assert received._replace(view=None) == reading._replace(view=None)
     point = [(0.2, 0.1, 0.0)]
     assert (received.view.project(point) == reading.view.project(point)).all()
+
+
+def test_camera_info_and_transforms_project_a_cube_onto_its_pixel(picture):
+    reading = build_detector(PROFILE.camera, PROFILE.layout).read(picture)
+    sent = CAMERA_INFO.encode((1, reading.view.intrinsics))
+    info = DEFINITIONS.deserialize_cdr(sent, CAMERA_INFO.ros_type)
+    message = DEFINITIONS.deserialize_cdr(TF.encode(transforms(reading)), TF.ros_type)
+    frames = {each.child_frame_id: each.transform for each in message.transforms}
+    cube, camera = (frames[name].translation for name in ("cube_0", "camera"))
+    turn = frames["camera"].rotation
+    offset = [cube.x - camera.x, cube.y - camera.y, cube.z - camera.z]
+    seen = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).inv().apply([offset])
+    pixel, _ = cv2.projectPoints(seen, np.zeros(3), np.zeros(3), info.k.reshape(3, 3), info.d)
+    assert pixel.ravel() == pytest.approx(reading.view.project(reading.cubes[0][1][:3]), abs=0.01)
+    assert (info.height, info.width) == picture.shape[:2]

@@ -1,6 +1,7 @@
 """The package as it is installed, away from the checkout."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,11 +10,13 @@ from xml.etree import ElementTree
 
 import pytest
 
+from deixis_ros.nodes.runtime.graph import NODES
 from tests.nodes.harness import needs_ros, running
 
 CHECKOUT = Path(__file__).parents[2]
 SOURCES = (
-    "deixis_ros hardware launch resource sim LICENSE README.md package.xml pyproject.toml setup.py"
+    "config deixis_ros hardware launch resource scripts sim"
+    " LICENSE README.md package.xml pyproject.toml setup.py"
 )
 
 
@@ -39,6 +42,9 @@ def test_the_ament_index_and_the_launch_files_are_installed(prefix):
     assert (prefix / "share/ament_index/resource_index/packages/deixis_ros").is_file()
     launch_files = {path.name for path in (prefix / "share/deixis_ros/launch").iterdir()}
     assert launch_files == {"sim.launch.py", "arm.launch.py"}
+    executables = {path.name: path for path in (prefix / "lib/deixis_ros").iterdir()}
+    assert executables.keys() == NODES.keys()
+    assert all(os.access(path, os.X_OK) for path in executables.values())
     version = ElementTree.parse(prefix / "share/deixis_ros/package.xml").findtext("version")
     assert list(prefix.glob(f"lib/*/site-packages/deixis_ros-{version}.dist-info"))
 

@@ -1,6 +1,7 @@
 """Answering requests for a frame, the same way for real and simulated cameras."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -14,12 +15,16 @@ Capture = Callable[[], tuple[int, np.ndarray]]  # gives a time in ns and the BGR
 
 
 def serve_frames(link: Link, capture: Capture) -> None:
-    """Until the run is over."""
-    send, send_fault = link.sender(FRAME), link.sender(CAMERA_FAULT)
+    """Until the run is over. A repeated request gets the same answer again."""
+    send_frame, send_fault = link.sender(FRAME), link.sender(CAMERA_FAULT)
+    answered_id = None
     for request in link.each(link.inbox(LOOK)):
-        try:
-            stamp_ns, image = capture()
-            # If the clock was set back meanwhile, the frame must still count as the later one.
-            send(Frame(max(stamp_ns, request.id), to_jpeg(image)))
-        except DeixisError as error:
-            send_fault(CameraFault(request.id, str(error)))
+        if request.id != answered_id:
+            answered_id = request.id
+            try:
+                stamp_ns, image = capture()
+                # If the clock was set back meanwhile, the frame must still count as the later one.
+                send_answer = partial(send_frame, Frame(max(stamp_ns, request.id), to_jpeg(image)))
+            except DeixisError as error:
+                send_answer = partial(send_fault, CameraFault(request.id, str(error)))
+        send_answer()

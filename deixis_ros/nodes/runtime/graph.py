@@ -5,6 +5,9 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+ALONE = "DEIXIS_ALONE"  # set in the environment of a node that was started by itself
+SCRATCH = "DEIXIS_SCRATCH"  # a folder for such a node to remove as it ends
+
 
 class NodeSpec(NamedTuple):
     """A module of this package whose `main(link, run)` is a process of its own."""
@@ -34,9 +37,10 @@ NODES = {
 }
 
 
-def nodes_for(simulated: bool) -> list[NodeSpec]:
+def nodes_for(simulated: bool, without: tuple[str, ...] = ()) -> list[NodeSpec]:
     """The simulator stands where a real rig has its camera node. All else is the same."""
-    return [node for node in NODES.values() if node.name != ("camera" if simulated else "sim")]
+    left_out = (*without, "camera" if simulated else "sim")
+    return [node for node in NODES.values() if node.name not in left_out]
 
 
 def environment(domain: int) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """A command's options as launch arguments: `--arm-moves 5` is `arm_moves:=5`."""
 
 import difflib
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -13,10 +14,12 @@ def describe_arguments(command: click.Command) -> dict[str, str]:
     return {name: _help(command, option) for name, option in _options(command).items()}
 
 
-def parse_arguments(command: click.Command, given: dict[str, str]) -> dict[str, Any]:
-    """The values that the command itself would be called with."""
+def parse_arguments(
+    command: click.Command, given: dict[str, str], others: Iterable[str] = ()
+) -> dict[str, Any]:
+    """The values that the command itself would be called with. `others` are known names too."""
     options = _options(command)
-    _refuse_misspellings(given, options)
+    _refuse_misspellings(given, {*options, *others})
     words = [
         word
         for name, option in options.items()
@@ -39,11 +42,17 @@ def _options(command: click.Command) -> dict[str, click.Option]:
 
 def _words(option: click.Option, value: str) -> list[str]:
     """An argument that is left empty has the command's own default."""
+    if option.multiple:
+        return [f"{option.opts[0]}={each}" for each in value.split(",") if each]
     if not option.is_flag:
         return [f"{option.opts[0]}={value}"] if value else []
-    if value.lower() not in ("", "true", "false"):
-        raise InputError(f"{option.name}:={value}; allowed: true, false")
-    return option.opts[:1] if value.lower() == "true" else []
+    return option.opts[:1] if is_true(str(option.name), value) else []
+
+
+def is_true(name: str, value: str) -> bool:
+    if (word := value.strip().lower()) not in ("", "true", "false"):
+        raise InputError(f"{name}:={value}; allowed: true, false")
+    return word == "true"
 
 
 def _help(command: click.Command, option: click.Option) -> str:
@@ -52,8 +61,8 @@ def _help(command: click.Command, option: click.Option) -> str:
     return f"{text}  [{choices}]" if choices else text
 
 
-def _refuse_misspellings(given: dict[str, str], options: dict[str, click.Option]) -> None:
+def _refuse_misspellings(given: dict[str, str], options: set[str]) -> None:
     """`ros2 launch` would ignore them. Names unlike ours may belong to an including file."""
-    for name in given.keys() - options.keys():
+    for name in given.keys() - options:
         for meant in difflib.get_close_matches(name, options, n=1, cutoff=0.85):
             raise InputError(f"unknown launch argument {name!r}; did you mean {meant!r}?")

@@ -1,13 +1,14 @@
 """When a node's process ends: on a signal or with its launcher, and after those it must outlive."""
 
 import os
+import shutil
 import signal
 import threading
 import time
 
 from deixis_ros.errors import DeixisError
 from deixis_ros.nodes.runtime import network
-from deixis_ros.nodes.runtime.graph import NodeSpec
+from deixis_ros.nodes.runtime.graph import ALONE, SCRATCH, NodeSpec
 
 END_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 GRACE_S = 45  # to finish a slow move and park; then the process is ended by force
@@ -31,6 +32,11 @@ def ignore_end_signals() -> None:
         signal.signal(number, signal.SIG_IGN)
 
 
+def remove_scratch() -> None:
+    if SCRATCH in os.environ:
+        shutil.rmtree(os.environ[SCRATCH], ignore_errors=True)
+
+
 class Lifetime:
     """Turns the signals that end a process into a flag that its waits look at."""
 
@@ -38,8 +44,11 @@ class Lifetime:
         self._node = node
         self._asked = False
         self._domain = int(os.environ.get("ROS_DOMAIN_ID") or 0)
-        self._presence = network.announce(self._domain, node.name)
-        if self._presence is None:
+        if ALONE in os.environ:  # others of its name may run in other namespaces
+            self._node = node._replace(outlives=())
+        elif presence := network.announce(self._domain, node.name):
+            self._presence = presence
+        else:
             raise DeixisError(f"a {node.name} node is already running in domain {self._domain}")
         for number in END_SIGNALS:
             signal.signal(number, self._ask_to_end)
@@ -64,4 +73,5 @@ class Lifetime:
             time.sleep(0.25)
         time.sleep(EXPENDABLE_S)
         if self._node.expendable and not _has_work.is_set():
+            remove_scratch()
             os._exit(0)

@@ -13,19 +13,20 @@ import rclpy
 from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.publisher import PublisherEventCallbacks
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from rclpy.subscription import SubscriptionEventCallbacks
 from std_srvs.srv import Trigger
 
 from deixis_ros.errors import DeixisError, InputError
-from deixis_ros.messages.codec import MessageT, Topic
+from deixis_ros.messages.codec import LATCHED, SENSOR, MessageT, Topic
 from deixis_ros.nodes.runtime import loopback, network
 from deixis_ros.nodes.runtime.lifetime import Ended
 
 START_S = 300  # for another node to come up, which on a first run includes compiling
 SILENCE_S = 60  # after which a node with a heartbeat is given up
 TICK_S = 0.4  # how soon a wait notices that the run is over
+UNKNOWN = "_NODE_NAME_UNKNOWN_"  # what rmw calls a node that it has only half discovered
 
 
 def ros_class(ros_type: str) -> type:
@@ -38,14 +39,18 @@ class Sender(Generic[MessageT]):
     """Call it with a value to publish that, from any thread."""
 
     def __init__(self, topic: Topic[MessageT], publisher: Any) -> None:
-        self._topic, self._publisher = topic, publisher
+        self.topic, self._publisher = topic, publisher
 
     def __call__(self, value: MessageT) -> None:
-        self._publisher.publish(self._topic.encode(value))
+        self._publisher.publish(self.topic.encode(value))
 
     @property
     def is_heard(self) -> bool:
-        return self._publisher.get_subscription_count() > 0
+        return self.matched > 0
+
+    @property
+    def matched(self) -> int:
+        return self._publisher.get_subscription_count()
 
 
 class Inbox(Generic[MessageT]):
@@ -59,11 +64,15 @@ class Inbox(Generic[MessageT]):
         self.newest, self.heard_at_s = value, time.monotonic()
         self.count += 1
 
+    def holds(self, wanted_id: int) -> bool:
+        """Whether the newest value is the record with this id."""
+        return self.count > 0 and getattr(self.newest, "id", None) == wanted_id
+
 
 class Link:
     """Callbacks run only inside `wait`, on the thread that waits.
 
-    Every topic is reliable and transient local, so it does not matter which node starts first.
+    A volatile topic reaches only the subscribers that are matched by then: see `await_peer`.
     """
 
     def __init__(
@@ -73,6 +82,7 @@ class Link:
         is_over: Callable[[], bool] = lambda: False,
         domain: int | None = None,  # by default ROS_DOMAIN_ID
         namespace: str | None = None,  # by default that of this machine's run
+        parameters: bool = False,  # serve `ros2 param`
     ) -> None:
         if not on_network:
             loopback.stay_on_loopback(os.environ)
@@ -89,7 +99,7 @@ class Link:
             name,
             namespace=namespace or network.namespace(on_network),
             context=self._context,
-            start_parameter_services=False,
+            start_parameter_services=parameters,
         )
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
@@ -137,7 +147,7 @@ class Link:
             ros_class(topic.ros_type),
             topic.name,
             self._counted(callback),
-            _qos(topic),
+            _qos(topic, reliable=topic.qos != SENSOR),
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
             raw=True,
         )
@@ -233,6 +243,26 @@ class Link:
         self.expect(lambda: inbox.count and wanted(inbox.newest), timeout_s, what, pulse)
         return inbox.newest
 
+    def await_peer(self, sender: Sender[Any], peer: Topic[Any], what: str) -> None:
+        """Wait until a node that publishes on `peer` is matched with the volatile `sender`."""
+        node = self.node
+        ours, theirs = (node.resolve_topic_name(topic.name) for topic in (sender.topic, peer))
+
+        def is_matched() -> bool:
+            listeners = [
+                (each.node_namespace, each.node_name)
+                for each in node.get_subscriptions_info_by_topic(ours)
+                if each.qos_profile.durability != DurabilityPolicy.TRANSIENT_LOCAL
+            ]
+            return sender.matched >= len(listeners) and any(
+                (each.node_namespace, each.node_name) in listeners and each.node_name != UNKNOWN
+                for each in node.get_publishers_info_by_topic(theirs)
+            )
+
+        poll = node.create_timer(0.03, lambda: None)  # discovery wakes no wait
+        self.expect(is_matched, START_S, what)
+        node.destroy_timer(poll)
+
     def each(self, inbox: Inbox[MessageT]) -> Iterator[MessageT]:
         """The newest value whenever there is a new one, until the run is over."""
         seen = 0
@@ -266,5 +296,9 @@ class Link:
         return call
 
 
-def _qos(topic: Topic[Any]) -> QoSProfile:
-    return QoSProfile(depth=topic.depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+def _qos(topic: Topic[Any], reliable: bool = True) -> QoSProfile:
+    return QoSProfile(
+        depth=topic.depth,
+        durability=DurabilityPolicy["TRANSIENT_LOCAL" if topic.qos == LATCHED else "VOLATILE"],
+        reliability=ReliabilityPolicy["RELIABLE" if reliable else "BEST_EFFORT"],
+    )

@@ -25,7 +25,7 @@ def supervise(run: RunFolder, domain: int) -> None:
     run.error.unlink(missing_ok=True)
     children: dict[str, subprocess.Popen[bytes]] = {}
     try:
-        for node in nodes_for(run.settings.simulated):
+        for node in nodes_for(run.settings.simulated, run.settings.without):
             children[node.name] = subprocess.Popen(
                 node.command(run.folder), env={**os.environ, **environment(domain)}, stdout=2
             )
