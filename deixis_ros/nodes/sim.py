@@ -46,14 +46,16 @@ def _filming(link: Link, rig: VirtualRig) -> Iterator[None]:
 
 
 def main(link: Link, run: RunFolder) -> None:
-    settings = run.settings
+    settings, task = run.settings, read_settings(run.task, Task)
     if run.table.exists():
         scene = parse_scene(run.table.read_text().strip())
     else:
-        scene = first_start(read_settings(run.task, Task), settings.seed)
+        scene = first_start(task, settings.seed)
     profile = load_profile(str(settings.simulator))
     with (
-        VirtualRig(profile, scene, settings.seed, settings.lockstep, settings.gui) as rig,
+        VirtualRig(
+            profile, scene, settings.seed, settings.lockstep, settings.gui, task.palette
+        ) as rig,
         TruthLog(rig, run.folder / "truth.jsonl", settings.seed) as truth,
         _filming(link, rig) if settings.video else nullcontext(),
         filming_wrist_camera(link, settings.wrist_camera),

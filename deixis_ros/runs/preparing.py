@@ -124,6 +124,8 @@ def _begin(choices: Choices, rig: Rig, manner: dict[str, Any]) -> RunFolder:
     if manner["reward"] == "human" and not choices.frozen:
         policy, pupil = without_task(policy), pupil and without_task(pupil)
     check_fit(task, rig.layout)
+    if manner.get("simulator"):
+        task.check_colours_are_defined()
     learning, testing = Phase(budget={}) if stops_by_itself(policy.learner) else LEARNING, TESTING
     description = describe_run(choices, task, policy, pupil)
     if (budget := choices.limits) or manner["outside_agent"]:

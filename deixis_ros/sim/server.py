@@ -14,7 +14,8 @@ from deixis_ros.sim.person import ScriptedPerson, serving_person
 from deixis_ros.sim.profile import Profile
 from deixis_ros.sim.stream import serving
 from deixis_ros.sim.virtual_rig import VirtualRig
-from deixis_ros.world.scene import Scene
+from deixis_ros.world.symbolic import first_start
+from deixis_ros.world.task import Task
 
 
 class Addresses(NamedTuple):
@@ -31,7 +32,7 @@ class FaultSchedule(NamedTuple):
 
 def serve_rig(
     profile: Profile,
-    scene: Scene,
+    task: Task,
     seed: int,
     gui: bool,
     rig_path: Path | None,
@@ -45,7 +46,12 @@ def serve_rig(
     ended = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: ended.set())
-    with VirtualRig(profile, scene, seed, gui=gui) as rig, ExitStack() as stack:
+    task.check_colours_are_defined()
+    scene = first_start(task, seed)
+    with (
+        VirtualRig(profile, scene, seed, gui=gui, palette=task.palette) as rig,
+        ExitStack() as stack,
+    ):
         rig.frame()  # the first one compiles
         url = stack.enter_context(serving(lambda: rig.frame() if rig.camera_works else None))
         port = stack.enter_context(serve_arm(rig))

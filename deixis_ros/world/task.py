@@ -5,10 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from deixis_ros.errors import InputError
 from deixis_ros.files import Settings
 from deixis_ros.world.cells import MAX_CUBES, MAX_HEIGHT, MAX_SLOTS
 from deixis_ros.world.goal import Goal
-from deixis_ros.world.palette import MAX_COLOURS, ColourName, Palette, Rgb, in_order
+from deixis_ros.world.palette import MAX_COLOURS, ColourName, Palette, Rgb, in_order, named_rgb
 from deixis_ros.world.predicates import Domain
 from deixis_ros.world.scene import COLOURS, Scene
 
@@ -74,6 +75,15 @@ class Setup(Settings):
         """The standard four, if they include every cube's colour, or else just the cubes'."""
         used = set(self.first_scene.cubes)
         return Palette.of(COLOURS if used <= set(COLOURS) else in_order(used), self.colours)
+
+    def check_colours_are_defined(self) -> None:
+        """A simulator needs each colour's RGB. Other worlds need only its name."""
+        for name in self.palette.names:
+            if name not in (self.colours or {}) and not named_rgb(name):
+                raise InputError(
+                    f"task {self.name}: {name!r} is no CSS colour, so it cannot be simulated; "
+                    f"add `colours: {{{name}: [R, G, B]}}`"
+                )
 
     @property
     def domain(self) -> Domain:

@@ -31,9 +31,10 @@ def prepare(tmp_path, monkeypatch):
     ("line", "message"),
     [
         ("--task pile", "cannot lay out a pile"),
+        ("--task mint.yaml", "'mint' is no CSS colour"),
         ("--task wide.yaml", "slots: 8; the mat has 6"),
         ("--task tall.yaml", "height: 8; the arm stacks at most 6"),
-        ("--rig rusty", "allowed: ideal, worn"),
+        ("--rig rusty", "allowed: .*ideal.*worn"),
         ("--frozen", "needs --policy"),
         ("--resume .", "run.yaml: no such file"),
     ],
@@ -42,6 +43,7 @@ def test_bad_input_is_named_and_leaves_nothing_behind(prepare, line, message, tm
     goal = "goal: {holding: green}"
     (tmp_path / "wide.yaml").write_text(f"{{slots: 8, cubes: {{green: 1}}, {goal}}}")
     (tmp_path / "tall.yaml").write_text(f"{{height: 8, cubes: {{green: 1, red: 7}}, {goal}}}")
+    (tmp_path / "mint.yaml").write_text(f"{{cubes: {{green: 1, mint: 1}}, {goal}}}")
     with pytest.raises(InputError, match=message):
         prepare(line)
     assert not (tmp_path / "runs").exists()

@@ -59,7 +59,6 @@ def command(
     from deixis_ros.sim.faults import parse_fault
     from deixis_ros.sim.profile import load_profile
     from deixis_ros.sim.server import Addresses, FaultSchedule, serve_rig
-    from deixis_ros.world.symbolic import first_start
     from deixis_ros.world.tasks import load_task
 
     def announce(at: Addresses) -> None:
@@ -74,6 +73,7 @@ def command(
     profile = load_profile(rig)
     for fault in faults:
         parse_fault(fault, profile)
-    scene = first_start(load_task(task or "lift-green"), seed)
     schedule = FaultSchedule(faults, fault_after, fault_for)
-    serve_rig(profile, scene, seed, gui, out, schedule, announce, serve_arm)
+    serve_rig(
+        profile, load_task(task or "lift-green"), seed, gui, out, schedule, announce, serve_arm
+    )

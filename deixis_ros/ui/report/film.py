@@ -106,6 +106,7 @@ def film_run(
         task = task.model_copy(update={"name": task.goal.in_words()})
     check_senses_fit(policy.senses, task)
     check_fit(task, load_profile("ideal").layout)
+    task.check_colours_are_defined()
     write_film(path, policy, task, show)
 
 
