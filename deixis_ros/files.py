@@ -161,6 +161,8 @@ def _in_plain_words(error: Any) -> str:
     if kind in ("tuple_type", "list_type"):
         example = "" if isinstance(given, dict) else f", such as [{str(given)[:60]}]"
         return f"expected a list in square brackets{example}"
+    if kind.startswith("int_"):
+        return f"expected a whole number, not {str(given)[:60]!r}"
     if kind == "dict_type":
         return _not_pairs(given)
     return re.sub("^Value error, | after validation", "", error["msg"]).replace("Tuple", "The list")

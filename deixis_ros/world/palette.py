@@ -14,7 +14,15 @@ NAME = re.compile(r"[^\W\d_][\w-]*")
 RESERVED = ("any", "table", "nothing", "holding", "none")  # words of goals, scenes and percepts
 
 Channel = Annotated[int, Field(ge=0, le=255)]
-Rgb = tuple[Channel, Channel, Channel]
+
+
+def _three_values(typed: object) -> object:
+    if not (isinstance(typed, list | tuple) and len(typed) == 3):
+        raise ValueError("expected [R, G, B], each from 0 to 255")
+    return typed
+
+
+Rgb = Annotated[tuple[Channel, Channel, Channel], BeforeValidator(_three_values)]
 
 # Painted toy cubes, which are less saturated than the CSS colours of these names.
 TOY_RGB = {
@@ -29,6 +37,8 @@ GREY = (128, 128, 128)
 
 def colour_name(typed: object) -> str:
     """A colour's name in lower case. Raises ValueError for anything but one short word."""
+    if typed is None or isinstance(typed, list | tuple | dict):
+        raise ValueError("the colour is missing" if typed is None else "expected a single colour")
     name = typed.strip().lower() if isinstance(typed, str) else ""
     if not NAME.fullmatch(name) or len(name.encode()) > MAX_NAME_BYTES or name in RESERVED:
         raise ValueError(

@@ -94,7 +94,10 @@ def _why_unsolvable(task: Task) -> str | None:
     roomy = task.slots >= 3 and cubes <= (task.slots - 1) * task.height
     for solved_starts in range(1 if roomy or task.start else 50):
         if not sample_start(world.state, world.goal):
-            return "goal: it already holds at the start, so there is nothing to learn"
+            return (
+                "goal: it already holds at the start, where the hand is always empty, "
+                "so there is nothing to learn"
+            )
         plan = plan_or_refute(world.goal, world.cells(world.scene), CHECK_EFFORT, slack=math.inf)
         if plan.slots is not None:
             continue
