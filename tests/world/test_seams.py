@@ -6,7 +6,7 @@ from deixis_ros.world.cells import AIR, pack_scenes, unpack_scenes
 from deixis_ros.world.layout import Layout
 from deixis_ros.world.palette import STANDARD, Palette
 from deixis_ros.world.scene import Scene
-from deixis_ros.world.senses import ACTION_SETS, SensesSpec, build_senses
+from deixis_ros.world.senses import SensesSpec, build_senses
 
 EIGHT = ("red", "light-blue", "orange", "purple", "wood", "black", "white", "mine")
 PALETTES = [STANDARD, Palette.of(["orange"]), Palette.of(EIGHT, {"mine": (1, 2, 3)})]
@@ -18,7 +18,7 @@ def test_a_palette_draws_packs_and_names_each_colour(palette):
     scene = Scene((palette.names, (), palette.names[::-1]), palette.names[-1])
     assert len({palette.rgb(name) for name in palette.names}) == len(palette.names)
     assert unpack_scenes(pack_scenes([scene], palette.names), palette.names) == [scene]
-    for view in set(ACTION_SETS) - {"propositional"}:
+    for view in ("focused", "wide", "two-marker"):
         senses = build_senses(SensesSpec(view=view, actions="original", colours=palette.names))
         assert ("table", *palette.names) in [feature.values for feature in senses.features]
         for code, name in enumerate(palette.names, start=1):
