@@ -1,4 +1,4 @@
-"""The options that `deixis sim` and `deixis run` add to the shared ones."""
+"""The options that the commands that use an arm add to the shared ones."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from deixis_ros.cli.options import shared_options
 from deixis_ros.errors import one_of
 from deixis_ros.nodes.runtime.graph import NODES
 
@@ -71,6 +72,37 @@ def graph_options(command: Callable[..., None]) -> Callable[..., None]:
     options = resume_option, reward_option, manual_option, outside_agent_option, network_option
     more = video_option, wrist_camera_option, detector_option, without_option
     for option in reversed((*options, *more)):
+        command = option(command)
+    return command
+
+
+def teaching_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The fields of a `ClassOptions`."""
+    options = (
+        click.option("--sim", "simulated", is_flag=True, help="Use a simulated rig."),
+        click.option(
+            "--rig",
+            metavar="NAME|FILE",
+            help="The rig file or, with --sim, a simulated rig as for `deixis sim`.  "
+            "[default: that of `deixis setup`; with --sim, ideal]",
+        ),
+        click.option("--task", metavar="NAME|FILE", help="With --sim: use this task's cubes."),
+        click.option(
+            "--start",
+            metavar="SCENE",
+            help='With --sim: what lies on the table, bottom first, such as "[blue red] [green]".',
+        ),
+        click.option(
+            "--speed",
+            type=click.Choice(["real", "max"], case_sensitive=False),
+            help="How fast simulated time runs.  [default: max with --episodes, else real]",
+        ),
+        shared_options("seed", "out"),
+        network_option,
+        video_option,
+        detector_option,
+    )
+    for option in reversed(options):
         command = option(command)
     return command
 

@@ -11,7 +11,8 @@ from deixis_ros.errors import DeixisError
 from deixis_ros.pipes import survive_closed_pipes
 
 GROUPS = {
-    "Learn on an arm": ("skills", "sim", "run"),
+    "Teach an arm": ("teach", "do", "skills"),
+    "Let it learn from reward": ("sim", "run"),
     "Learn without an arm": ("train", "eval", "sweep"),
     "Look at results": ("explain", "report", "bag"),
     "Set up a rig": ("mat", "setup", "doctor", "detect", "virtual-rig"),
@@ -50,10 +51,11 @@ def _gist(name: str) -> str:
 )
 @click.version_option(package_name="deixis_ros")
 def deixis() -> None:
-    """A tabletop arm and a webcam learn block tasks from reward alone.
+    """A tabletop arm and a webcam learn block tasks from one example, or from reward.
 
     \b
     Examples:
+      deixis teach tower --sim       show a simulated arm a goal, and answer its questions
       deixis sim                     watch a simulated arm learn to lift the green cube
       deixis train --task tower      learn without an arm, in seconds
       deixis COMMAND --help          the options of a command, with examples

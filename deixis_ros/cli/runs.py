@@ -1,5 +1,7 @@
-"""What `deixis sim` and `deixis run` share: starting a prepared run, and printing its result."""
+"""What the commands that use an arm share: starting a prepared run, and printing its result."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from deixis_ros.nodes.runtime.installation import check_installed
 from deixis_ros.nodes.runtime.supervisor import supervise
 from deixis_ros.runs import preparing
 from deixis_ros.runs.folder import Launch, RunFolder
+from deixis_ros.teaching.preparing import ClassRequest, write_class_folder
 from deixis_ros.training.choices import Choices
 
 
@@ -22,8 +25,17 @@ def prepare(
     request = preparing.check_request(simulated, rig, resume, Choices(**options), manner)
     if is_alone:
         return Launch(preparing.write_folder(request, output), 0, "", lambda: None)
+    return _launch(request, partial(preparing.write_folder, request, output))
+
+
+def launch_class(request: ClassRequest) -> Launch:
+    check_installed(simulated="simulator" in request.run.manner)
+    return _launch(request.run, partial(write_class_folder, request))
+
+
+def _launch(request: preparing.RunRequest, write_folder: Callable[[], RunFolder]) -> Launch:
     domain, claim = network.claim_domain(shared=request.shares_domain)
-    run = preparing.write_folder(request, output)
+    run = write_folder()
 
     def conclude() -> None:
         claim.close()

@@ -7,7 +7,7 @@ from typing import Any
 
 from deixis_ros.executive.executive import Executive
 from deixis_ros.executive.physical_world import BudgetSpentError, PhysicalWorld
-from deixis_ros.executive.resets import NearbyReset, NoReset, RandomReset, ResetPolicy
+from deixis_ros.executive.resets import NearbyReset, NoReset, NoStartError, RandomReset, ResetPolicy
 from deixis_ros.executive.reward import RewardSource
 from deixis_ros.files import check_settings
 from deixis_ros.messages.topics import RESET, Action, Step
@@ -81,6 +81,10 @@ class Episodes:
             self.world.reset()
         except BudgetSpentError as error:
             return CUT_SHORT, str(error)
+        except NoStartError as error:
+            if not action.goal:  # the run's own task is at fault
+                raise
+            return CUT_SHORT, f"There is no new scene to try: {error}."
         return GOING_ON, ""
 
     def _refusal(self, scene: Scene) -> tuple[int, str] | None:

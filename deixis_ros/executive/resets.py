@@ -22,6 +22,10 @@ SOLUTION_MOVES = (3, 4, 5)  # that the first, second and later nearby starts tak
 BEAM_DEPTH, BEAM_WIDTH, PLANNING_EFFORT = 12, 30, 2000
 
 
+class NoStartError(DeixisError):
+    """The arm can lay out no scene from which the goal is still to be reached."""
+
+
 class Reset(NamedTuple):
     start: Scene
     slots: list[int]  # an empty hand picks at each, a full one puts; none if there is no plan
@@ -58,14 +62,14 @@ class RandomReset:
             slots = plan_rearrangement(seen, start, self._task.height).slots
             if slots is not None or not self.varies:
                 return Reset(start, slots or [])
-        raise DeixisError(f"the table is too crowded for the arm to lay out a start from {seen}")
+        raise NoStartError(f"the table is too crowded for the arm to lay out a start from {seen}")
 
     def _sample(self, reward: RewardSource) -> Scene:
         for _ in range(MAX_SAMPLES):
             lay_out(self._sampler.state)
             if not reward.is_known_goal(start := self._sampler.scene):
                 return start
-        raise DeixisError("every start meets the goal already")
+        raise NoStartError("every start meets the goal already")
 
 
 class NearbyReset:

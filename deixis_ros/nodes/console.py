@@ -4,21 +4,24 @@ import os
 import select
 import termios
 import tty
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+from deixis_ros.errors import InputError
 from deixis_ros.messages import topics
 from deixis_ros.messages.standard import DIAGNOSTICS, Diagnosis
+from deixis_ros.messages.teaching import PROMPT, REPLY, Prompt, Reply
 from deixis_ros.nodes.runtime.link import TICK_S, Link
 from deixis_ros.runs.folder import RunFolder
 from deixis_ros.ui.markup import as_clock
+from deixis_ros.ui.terminal import read_reply, show_prompt
 
 KEYS = {" ": "stop", "p": "pause", "s": "step", "r": "resume"}
 HINT = "Keys: space stops the arm, p pauses, s takes a single step, r resumes, Ctrl-C ends the run."
+MAX_LINE_BYTES = 1024
 STATES = {
     "paused": "Paused. Go on with r, or the resume service.",
     "stopped": "Stopped: the arm holds still. Go on with r, or the resume service.",
@@ -28,7 +31,7 @@ STATES = {
 class Display:
     """A line for each piece of news and, on a terminal, a bar beneath them."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, has_bar: bool) -> None:
         self.progress, self.status = topics.Progress(), topics.Status()
         self._namespace = link.node.get_namespace()
         self._notices: dict[str, str] = {}
@@ -40,7 +43,7 @@ class Display:
             console=self.console,
             transient=True,
             auto_refresh=False,
-            disable=not self.console.is_terminal,
+            disable=not (has_bar and self.console.is_terminal),
         )
         self._job = self.bar.add_task("Starting", total=1.0, totals="")
         link.listen(topics.PROGRESS, self._on_progress)
@@ -83,19 +86,80 @@ class Display:
         self.bar.refresh()
 
 
-@contextmanager
-def _keyboard() -> Iterator[list[int]]:
-    """The terminal, if we are in its foreground, set to hand over each key at once."""
-    if not os.isatty(0) or not _in_foreground():
-        yield []
-        return
-    usual = termios.tcgetattr(0)
-    tty.setcbreak(0)
-    try:
-        yield [0]
-    finally:
+class Keyboard:
+    """The terminal if we are in its foreground or, for a lesson, lines from a pipe or a file."""
+
+    def __init__(self, takes_lines: bool) -> None:
+        self.is_terminal = os.isatty(0) and _in_foreground()
+        self.is_open = self.is_terminal or (takes_lines and not os.isatty(0))
+        self._usual = termios.tcgetattr(0) if self.is_terminal else None
+        self._by_lines, self._tick_s = True, TICK_S / 4 if takes_lines else TICK_S
+
+    def read(self, by_lines: bool) -> str:
+        """What is typed within a tick. Unless `by_lines`, a terminal hands over each key."""
+        if self.is_terminal and by_lines != self._by_lines:
+            self._by_lines = by_lines
+            # Both drop what is half typed, of which a space or an r would be taken for a key.
+            self.restore() if by_lines else tty.setcbreak(0, termios.TCSAFLUSH)
+        if not select.select([0] * self.is_open, [], [], self._tick_s)[0]:
+            return ""
+        typed = os.read(0, MAX_LINE_BYTES)
+        self.is_open = bool(typed)
+        return typed.decode(errors="ignore")
+
+    def restore(self) -> None:
         with suppress(termios.error):
-            termios.tcsetattr(0, termios.TCSANOW, usual)
+            if self._usual:
+                termios.tcsetattr(0, termios.TCSAFLUSH, self._usual)
+
+
+class Dialogue:
+    """Shows a lesson's prompts, and sends typed lines as replies."""
+
+    def __init__(self, link: Link, display: Display, simulated: bool) -> None:
+        self._display, self._simulated, self._send = display, simulated, link.sender(REPLY)
+        self._prompt: Prompt | None = None
+        self._typed, self._replied_id = "", 0
+        self._is_ours = False  # the last reply was typed here
+        link.listen(PROMPT, self._on_prompt)
+
+    @property
+    def is_asking(self) -> bool:
+        return self._prompt is not None and bool(self._prompt.verbs)
+
+    @property
+    def is_starved(self) -> bool:
+        """A lesson that was typed here waits for another line."""
+        return self._is_ours and self.is_asking and bool(self._open_prompt) and not self._typed
+
+    @property
+    def _open_prompt(self) -> Prompt | None:
+        return self._prompt if self._prompt and self._prompt.id != self._replied_id else None
+
+    def hear(self, typed: str, is_last: bool) -> None:
+        self._typed += typed
+        while (prompt := self._open_prompt) and prompt.verbs and self._typed:
+            line, newline, rest = self._typed.partition("\n")
+            if not (newline or is_last or len(line) >= MAX_LINE_BYTES):
+                return
+            self._typed, self._is_ours = rest, True
+            try:
+                self._reply(read_reply(prompt, line, self._simulated))
+            except InputError as error:
+                self._display.say(str(error), "bold yellow")
+
+    def _on_prompt(self, prompt: Prompt) -> None:
+        if self.is_asking and self._open_prompt:  # it was answered on the page
+            self._is_ours = False
+        self._prompt = prompt
+        if prompt.phase == "menu" and self._is_ours:  # only the page offers more
+            self._reply(Reply(prompt.id, "quit"))
+        else:
+            self._display.console.print(show_prompt(prompt, self._simulated))
+
+    def _reply(self, reply: Reply) -> None:
+        self._replied_id = reply.id
+        self._send(reply)
 
 
 def _in_foreground() -> bool:
@@ -106,21 +170,26 @@ def _in_foreground() -> bool:
 
 
 def main(link: Link, run: RunFolder) -> None:
-    display = Display(link)
+    settings = run.settings
+    display, keyboard = Display(link, has_bar=not settings.teaching), Keyboard(settings.has_teacher)
+    dialogue = Dialogue(link, display, settings.simulated)
     services = {key: link.caller(name) for key, name in KEYS.items()}
     try:
-        with _keyboard() as keyboard, display.bar:
-            if keyboard:
+        with display.bar:
+            if keyboard.is_terminal:
                 display.say(HINT, "dim")
-            while True:
+            while keyboard.is_open or not dialogue.is_starved:
                 link.idle(0)
                 link.drain(0)
-                if select.select(keyboard, [], [], TICK_S)[0]:
-                    typed = os.read(0, 64).decode(errors="ignore").lower()
-                    keyboard = keyboard if typed else []  # the terminal has gone
-                    for key in filter(services.get, typed):
+                by_lines = dialogue.is_asking or not keyboard.is_terminal
+                typed = keyboard.read(by_lines)
+                if by_lines:
+                    dialogue.hear(typed, is_last=not keyboard.is_open)
+                else:
+                    for key in filter(services.get, typed.lower()):
                         services[key]()
     finally:
+        keyboard.restore()
         link.drain(0.02)
         totals = {**asdict(display.progress), **asdict(display.status)}
         for passing in ("share_done", "testing", "news", "last_id", "request"):

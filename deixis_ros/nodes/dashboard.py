@@ -11,7 +11,7 @@ from typing import Any
 
 from deixis_ros.errors import DeixisError
 from deixis_ros.executive.run_control import SERVICES
-from deixis_ros.messages import standard, topics
+from deixis_ros.messages import standard, teaching, topics
 from deixis_ros.messages.codec import MessageT, Topic
 from deixis_ros.messages.topics import Progress
 from deixis_ros.nodes.runtime.lifetime import Ended
@@ -26,6 +26,7 @@ HEARD: dict[str, Topic[Any]] = {  # by the field of `Feed` that holds the newest
     "mode": topics.MODE,
     "recording": topics.RECORDING,
     "question": topics.QUESTION,
+    "prompt": teaching.PROMPT,
     "action": topics.ACTION,
 }
 OF_THE_TABLE: dict[str, Topic[Any]] = {  # hidden from a student who plays the agent
@@ -120,7 +121,8 @@ def listen_on_loopback() -> socket.socket:
 def main(link: Link, run: RunFolder) -> None:
     listener, history = listen_on_loopback(), CurveHistory()
     link.listen(topics.PROGRESS, history.add)
-    hint = " (the run waits for you there)" * run.settings.needs("dashboard")
+    is_awaited = run.settings.needs("dashboard") or run.settings.has_teacher
+    hint = " (the run waits for you there)" * is_awaited
     print(f"Dashboard: http://127.0.0.1:{listener.getsockname()[1]}/{hint}", file=sys.stderr)
     while not select.select([listener], [], [], TICK_S)[0]:
         _catch_up(link)

@@ -12,11 +12,12 @@ from deixis_ros.messages.topics import BELIEF, PROGRESS, RESET, STEP, Belief, Pr
 from deixis_ros.nodes.runtime.lifetime import protect_work
 from deixis_ros.nodes.runtime.link import Link
 from deixis_ros.nodes.runtime.remote_world import RefusedError, RemoteWorld
+from deixis_ros.nodes.runtime.teaching import hold_class
 from deixis_ros.runs.folder import Phase, RunFolder
 from deixis_ros.training.loop import share_spent, train
 from deixis_ros.training.symbolic import verdict_of
 from deixis_ros.ui.markup import counted
-from deixis_ros.world.base import ENDINGS, GOING_ON, INTERRUPTED, SOLVED, Outcome
+from deixis_ros.world.base import ENDINGS, GOING_ON, SOLVED, Outcome
 
 COUNTS = ("episodes", "solved", "steps", "arm_moves")
 SAVE_EVERY_S = 10.0
@@ -31,9 +32,8 @@ class ReportedWorld(RemoteWorld):
         super().__init__(link)
         self._run, self._policy, self._tell = run, policy, link.sender(PROGRESS)
         self._tallies = [_tally(run.settings.learning), _tally(run.settings.testing)]
-        self._budget, self._news, self._moves = Budget(), "", 0
+        self._budget, self.news, self._moves = Budget(), "", 0
         self._reported_steps, self.refusal = 0, ""
-        self.start = "table" if run.settings.keep_scene else ""
         self._began_s = self._told_s = self._saved_s = time.monotonic()
         publish_belief(link, policy, lambda: self._tallies[0].steps)
 
@@ -52,29 +52,17 @@ class ReportedWorld(RemoteWorld):
 
     def reset(self) -> None:
         self.report()
-        try:
-            super().reset()
-        except RefusedError as error:
-            self._news = str(error)
-            if not (error.is_met and self._run.settings.keep_scene and self._budget.episodes > 1):
-                raise
-            self.start = ""  # more episodes are wanted, and they begin with new scenes
-            self.reset()
+        super().reset()
         self._moves = 0
 
     def step(self, action: int) -> Outcome:
         _, ending, arm_moved = outcome = super().step(action)
         protect_work()
         self._moves += arm_moved
-        if ending != GOING_ON and self._run.settings.keep_scene:
-            self.start = "table" if ending == INTERRUPTED else ""
-        if ending == INTERRUPTED and self._run.settings.keep_scene:
-            self._tallies[self.frozen].episodes -= 1  # it goes on, so the loop must not count it
-            self._news = "The table has changed, so I plan again."
-        elif ending != GOING_ON:
+        if ending != GOING_ON:
             kind, number = "Test" if self.frozen else "Episode", self._tallies[self.frozen].episodes
             moves = counted(self._moves, "arm move")
-            self._news = f"{kind} {number + 1}: {ENDINGS[ending]} after {moves}."
+            self.news = f"{kind} {number + 1}: {ENDINGS[ending]} after {moves}."
         return outcome
 
     def _report_if_changed(self) -> None:
@@ -94,13 +82,13 @@ class ReportedWorld(RemoteWorld):
             seconds=self._told_s - self._began_s,
             share_done=share_spent(self._budget, self._tallies[self.frozen]),
             testing=self.frozen,
-            news=self._news,
+            news=self.news,
             refusal=self.refusal,
             sure=verdict["sure"],
             gave_up=verdict["gave_up"] or "",
         )
         self._tell(progress)
-        self._news = ""
+        self.news = ""
         if self._told_s > self._saved_s + SAVE_EVERY_S and not self.frozen:
             with suppress(OSError):  # on a full disk the recorder pauses the run, and says so
                 save_policy(self._policy, self._run.policy)
@@ -161,6 +149,8 @@ def main(link: Link, run: RunFolder) -> None:
     settings = run.settings
     if settings.outside_agent:
         return watch(link, settings.learning.done, settings.manual)
+    if settings.teaching:
+        return hold_class(link, run, settings.teaching)
     policy = load_policy(run.policy, settings.seed, settings.learner)
     world = ReportedWorld(link, run, policy)
     try:
@@ -169,7 +159,7 @@ def main(link: Link, run: RunFolder) -> None:
         if settings.learning.budget is None or not verdict_of(policy.learner)["gave_up"]:
             world.play(settings.testing, frozen=True)
     except RefusedError as error:
-        world.refusal = str(error)
+        world.refusal = world.news = str(error)
     finally:
         world.report()
         save_policy(policy, run.policy)

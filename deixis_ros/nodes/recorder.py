@@ -8,7 +8,7 @@ from typing import Any
 
 from deixis_ros.bags.writer import BagWriter
 from deixis_ros.errors import DeixisError
-from deixis_ros.messages import standard, topics
+from deixis_ros.messages import standard, teaching, topics
 from deixis_ros.messages.codec import Topic
 from deixis_ros.messages.topics import RECORDING, STEP, Recording
 from deixis_ros.nodes.runtime.link import Link
@@ -18,7 +18,7 @@ RECORDED: tuple[Topic[Any], ...] = (
     *(topics.RUN, topics.ACTION, topics.STEP, topics.STATUS, topics.PROGRESS),
     *(topics.COMMAND, topics.RESULT, topics.MODE, topics.SIGHTING, topics.OUTCOME),
     *(standard.SCENE_FRAME, standard.CUBES, standard.JOINT_STATES, standard.DIAGNOSTICS),
-    *(standard.DESCRIPTION, topics.QUESTION),
+    *(standard.DESCRIPTION, topics.QUESTION, teaching.PROMPT, teaching.REPLY),
 )
 FILMED: tuple[Topic[Any], ...] = standard.JOINT_COMMANDS, *standard.VIDEO.values()
 FLUSH_S = 0.4

@@ -13,12 +13,14 @@ from deixis_ros.arm.controller import TICK_S
 from deixis_ros.files import read_settings
 from deixis_ros.messages.codec import parse_scene
 from deixis_ros.messages.standard import VIDEO_FPS
+from deixis_ros.messages.teaching import LAID_OUT, LAY_OUT, LayOut
 from deixis_ros.messages.topics import PORT, STATUS, Port
 from deixis_ros.nodes.runtime.frames import serve_frames
 from deixis_ros.nodes.runtime.link import Link
 from deixis_ros.nodes.runtime.simulated_topics import serving_arm
 from deixis_ros.nodes.runtime.video import VideoPublisher, filming_wrist_camera
 from deixis_ros.runs.folder import RunFolder
+from deixis_ros.sim import meddling
 from deixis_ros.sim.profile import load_profile
 from deixis_ros.sim.truth_log import TruthLog
 from deixis_ros.sim.virtual_rig import VirtualRig
@@ -45,6 +47,17 @@ def _filming(link: Link, rig: VirtualRig) -> Iterator[None]:
                 rig.after_goals = lambda: None
 
 
+def _lend_hands(link: Link, rig: VirtualRig) -> None:
+    """Lay out the scenes that a teacher builds on the page."""
+    done = link.sender(LAID_OUT)
+
+    def lay_out(request: LayOut) -> None:
+        meddling.rearrange(rig, request.scene)
+        done(request)
+
+    link.listen(LAY_OUT, lay_out)
+
+
 def main(link: Link, run: RunFolder) -> None:
     settings, task = run.settings, read_settings(run.task, Task)
     if run.table.exists():
@@ -63,6 +76,8 @@ def main(link: Link, run: RunFolder) -> None:
     ):
         if profile.simulator.trouble_every:  # the simulated person also answers requests for help
             link.listen(STATUS, lambda status: truth.hear(status.request, status.help_requests))
+        if settings.has_teacher:
+            _lend_hands(link, rig)
         link.sender(PORT)(Port(port))
 
         def capture() -> tuple[int, np.ndarray]:

@@ -42,6 +42,16 @@ class Phase(Settings):
     done: dict[str, int] = Field(default_factory=dict)  # totals from before the run was resumed
 
 
+class Teaching(Settings):
+    """What a run of `deixis teach` or `deixis do` begins with. Without a skill, that is a menu."""
+
+    skill: str = ""
+    goal: dict[str, Any] | None = None  # as in a task file; given, the skill is done, not taught
+    episodes: int = 1
+    replace: bool = False  # a saved skill of this name
+    lesson: str = "[]"  # the evidence from before the run was resumed
+
+
 class RunSettings(Settings):
     """It says nothing of the task or the table, so that the decision node may read it."""
 
@@ -65,9 +75,9 @@ class RunSettings(Settings):
     reward: Literal["task", "human"] = "task"
     resets: Literal["none", "random"] = "random"  # while learning; a test has fresh scenes
     showcase: bool = False  # the test's scenes each take several moves
-    keep_scene: bool = False  # the first episode solves whatever lies on the table
     detector: str | None = None  # a user's class, as module:Class
     without: tuple[str, ...] = ()  # nodes that are not started, so that a user's own can be
+    teaching: Teaching | None = None
     resumed: int = 0  # how many times
     checkpoint_ns: int = 0  # the checkpoint holds what was learned before this time
     status: Status = Status()  # perception's totals by then
@@ -89,6 +99,11 @@ class RunSettings(Settings):
         """How an episode starts, unless its `Action` says otherwise."""
         return ("nearby" if self.showcase else "random") if frozen else self.resets
 
+    @property
+    def has_teacher(self) -> bool:
+        """Whether a person answers prompts, on the page or in the terminal."""
+        return self.teaching is not None and self.teaching.goal is None
+
     def needs(self, node: str) -> bool:
         """Whether the run ends with this node. Mostly a dashboard is only there to be watched."""
         return node != "dashboard" or self.manual or self.reward == "human"
@@ -109,6 +124,7 @@ class RunFolder:
         self.policy, self.model = folder / POLICY, folder / MODEL
         self.bag = folder / "bag"
         self.summary = folder / "summary.json"
+        self.outcome = self.inputs / "outcome.json"  # of `teach` or `do`: more for the summary
         self.error = folder / "error.txt"  # why the last start of the graph failed, if it did
 
     @classmethod
@@ -123,7 +139,8 @@ class RunFolder:
         return check_settings(read_json(file), RunDescription, str(file))
 
     def save_summary(self, totals: Mapping[str, Any]) -> None:
-        write_json(self.summary, self.description.summary(totals))
+        outcome = read_json(self.outcome) if self.outcome.exists() else {}
+        write_json(self.summary, self.description.summary({**totals, **outcome}))
 
     def save(self) -> None:
         write_yaml(self.inputs / SETTINGS, self.settings.model_dump(mode="json"))
@@ -140,6 +157,9 @@ class RunFolder:
             verb = f"watches {'you' if settings.manual else 'an outside agent'} play"
         goal = "what you reward" if settings.reward == "human" else task_name
         arm = "a simulated arm" if settings.simulated else "the arm"
+        if plan := settings.teaching:
+            doing = "Doing" if plan.goal or not plan.skill else "Teaching"
+            return doing, plan.skill or "saved skills", f"on {arm}"
         return f"{settings.learner} {verb}", goal, f"on {arm}"
 
     def result(self) -> dict[str, Any]:
@@ -162,7 +182,8 @@ class RunFolder:
             "Policy: {policy}",
             "Bag:    {bag}",
         ]
-        return "\n".join([say_totals(result), *(line.format(**result) for line in lines)])
+        first = result.get("log", []) if self.settings.teaching else [say_totals(result)]
+        return "\n".join([*first, *(line.format(**result) for line in lines)])
 
 
 def say_totals(summary: Mapping[str, Any]) -> str:

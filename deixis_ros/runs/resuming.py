@@ -25,6 +25,8 @@ ORPHANS_S = 15  # for the nodes of a killed launcher to park the arm and close t
 
 def resume(run: RunFolder, choices: Choices, rig: Rig, manner: dict[str, Any], warn: Warn) -> None:
     """Bring the policy and the settings of a run to where it stopped."""
+    if run.settings.teaching:
+        raise InputError(f"--resume {run.folder}: a lesson is resumed by `deixis teach --resume`")
     task = read_settings(run.task, Task)
     first = choices.model_copy(update={"policy": run.first_policy, "frozen": False})
     if run.pupil.exists():  # a user's class must be named again before its code runs
@@ -48,7 +50,7 @@ def resume(run: RunFolder, choices: Choices, rig: Rig, manner: dict[str, Any], w
 def rebuild_policy(run: RunFolder, warn: Warn) -> list[Session]:
     """Replay the bag, which is newer than the saved policy unless part of it is lost."""
     losses: list[str] = []
-    settings, sessions = run.settings, _recover(run, losses.append)
+    settings, sessions = run.settings, recover_sessions(run, losses.append)
     base = run.checkpoint if settings.checkpoint_ns else run.first_policy
     policy, saved = load_policy(base, settings.seed, settings.learner), _saved_policy(run)
     since = [part for part in sessions if part.info.id > settings.checkpoint_ns and part.steps]
@@ -106,7 +108,7 @@ def _refuse_conflicts(
         raise InputError(f"--{option} differs from the run in {run.folder}; leave it out to resume")
 
 
-def _recover(run: RunFolder, warn: Warn) -> list[Session]:
+def recover_sessions(run: RunFolder, warn: Warn) -> list[Session]:
     """Make the bag whole, which also shows that nothing is recording into it any more."""
     if not any(run.bag.glob("*.mcap")):
         return []

@@ -21,10 +21,12 @@ from deixis_ros.arm.so101.kinematics import (
     Vector,
     jaw_angle,
 )
+from deixis_ros.sim import meddling
 from deixis_ros.sim.camera.solids import BOX, Solid
 from deixis_ros.sim.virtual_rig import VirtualRig
 from deixis_ros.vision import hand_tag
 from deixis_ros.world.scene import COLOURS, Scene
+from deixis_ros.world.typed_scenes import read_scene
 
 PINCH_ERROR_M = 0.0015  # standard deviations, in each direction
 POSE_ERROR_RAD = math.radians(2)
@@ -115,6 +117,12 @@ class ScriptedPerson:
 
     def _do_finish(self) -> None:
         self._rig.table.lay_out(self._scene)
+
+    def _do_build(self, scene: str) -> None:
+        """An example for `deixis teach`, each top cube a little off its slot."""
+        meddling.rearrange(self._rig, read_scene(scene))
+        for slot in range(self._rig.table.layout.slots):
+            meddling.nudge(self._rig, slot, *self._random.normal(0.0, PINCH_ERROR_M, 2))
 
     def _stack(self, slot: int, stack: tuple[str, ...]) -> None:
         slots = range(self._rig.table.layout.slots)

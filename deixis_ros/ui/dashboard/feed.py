@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from deixis_ros.messages import topics
 from deixis_ros.messages.standard import Diagnosis, Frame, JointState
+from deixis_ros.messages.teaching import Prompt
 from deixis_ros.messages.topics import RESET, Step
 from deixis_ros.world.base import GOING_ON
 
@@ -32,6 +33,7 @@ class Feed:
     result: topics.Result | None = None
     observation: topics.SceneObservation | None = None
     belief: topics.Belief | None = None
+    prompt: Prompt | None = None
     picture: Frame | None = None
     joints: JointState | None = None
     arm: Diagnosis | None = None

@@ -6,12 +6,15 @@ from collections.abc import Iterator, Mapping
 from deixis_ros.errors import DeixisError
 from deixis_ros.executive.run_control import SERVICES
 from deixis_ros.files import read_settings
+from deixis_ros.messages.teaching import Prompt
 from deixis_ros.messages.topics import Progress
 from deixis_ros.rig import load_rig
 from deixis_ros.runs.folder import RunFolder
 from deixis_ros.ui.dashboard import controls, words
 from deixis_ros.ui.dashboard.controls import Buttons, Graph, ManualPlay
+from deixis_ros.ui.dashboard.editor import SceneEditor
 from deixis_ros.ui.dashboard.feed import Feed
+from deixis_ros.ui.dashboard.lesson import LessonView
 from deixis_ros.ui.dashboard.pictures import ScenePainter, learning_curve
 from deixis_ros.ui.dashboard.stage import Stage
 from deixis_ros.ui.markup import Html, belief, joined, tag
@@ -28,6 +31,8 @@ class Page:
         self._painter = ScenePainter(palette, rig.layout.slots)
         self._stage = Stage(rig, palette)
         self._manual = ManualPlay(graph, self._senses, self._painter)
+        editor = SceneEditor(self._painter, task.slots, task.height)
+        self._lesson = LessonView(graph, self._painter, editor, run.settings.simulated)
         self._buttons = Buttons()
 
     def press(self, key: str, typed: str) -> None:
@@ -38,16 +43,40 @@ class Page:
 
     def parts(self, feed: Feed, progress: Progress, curve: list[tuple[int, int]]) -> dict[str, str]:
         self._buttons = Buttons()
-        is_manual = self._settings.manual
-        activity = "a test of what it learned" if progress.testing else "learning"
-        plot = learning_curve([*curve, (progress.arm_moves, progress.solved)])
-        parts: dict[str, str] = {
+        own = (
+            self._teaching(feed)
+            if self._settings.teaching
+            else self._learning(feed, progress, curve)
+        )
+        return {
             "heading": self._heading,
             "transport": controls.transport(feed),
-            "state": words.state(feed, "you are the agent" if is_manual else activity),
             "alarms": words.alarms(feed),
-            "curve": _card("Learning curve", words.totals(progress, feed.status), plot),
             "health": _card("Servos", words.health(feed.arm)),
+            **own,
+        }
+
+    def _teaching(self, feed: Feed) -> dict[str, str]:
+        if feed.observation:
+            self._lesson.editor.follow(feed.observation.scene)
+        prompt = feed.prompt or Prompt(0, "working", "The arm and the camera are starting.")
+        doing = "Working." if prompt.phase == "working" else "Your turn."
+        parts = self._lesson.parts(prompt, self._buttons, _photo(feed))
+        if self._settings.has_teacher:
+            title = ["Teaching ", tag("b", prompt.skill)] if prompt.skill else ["Teach the arm"]
+            parts["heading"] = joined(title)
+        return {**parts, "state": words.state(feed, doing), "stage": self._stage.draw(feed)}
+
+    def _learning(
+        self, feed: Feed, progress: Progress, curve: list[tuple[int, int]]
+    ) -> dict[str, str]:
+        is_manual = self._settings.manual
+        activity = "a test of what it learned" if progress.testing else "learning"
+        episode = words.episode(feed.step, "you are the agent" if is_manual else activity)
+        plot = learning_curve([*curve, (progress.arm_moves, progress.solved)])
+        parts: dict[str, str] = {
+            "state": words.state(feed, episode),
+            "curve": _card("Learning curve", words.totals(progress, feed.status), plot),
         }
         if is_manual:
             return {**parts, "prompt": self._manual.show(feed, self._buttons)}

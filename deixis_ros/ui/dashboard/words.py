@@ -23,7 +23,11 @@ STATES = {
     "slow": "Slow motion.",
     "stopped": "Stopped: the arm holds still until you resume.",
 }
-PURPOSES = {"reset": "Laying out a new scene: ", "recovery": "Tidying up: "}
+PURPOSES = {
+    "reset": "Laying out a new scene: ",
+    "recovery": "Tidying up: ",
+    "calibration": "Checking its aim: ",
+}
 
 
 def mode_of(feed: Feed) -> str:
@@ -43,23 +47,28 @@ def alarms(feed: Feed) -> Html:
     )
 
 
-def state(feed: Feed, activity: str) -> Html:
-    """The mode or the episode, and what the arm is doing now."""
-    mode, step = mode_of(feed), feed.step
-    if mode in STATES:
-        said = STATES[mode]
-    elif step is None:
-        said = "No episode has begun yet."
-    else:
-        said = f"Episode {step.episode}: {ENDINGS[step.ending] if step.ending else activity}."
-    return tag(f"div.state.{mode}", said, " ", tag("b", "" if mode == "stopped" else motion(feed)))
+def episode(step: Step | None, activity: str) -> str:
+    if step is None:
+        return "No episode has begun yet."
+    return (
+        f"Episode {step.episode}: {activity if step.ending == GOING_ON else ENDINGS[step.ending]}."
+    )
+
+
+def state(feed: Feed, otherwise: str) -> Html:
+    """The mode unless it is running, and what the arm is doing now."""
+    mode = mode_of(feed)
+    moving = "" if mode == "stopped" else motion(feed)
+    return tag(f"div.state.{mode}", STATES.get(mode, otherwise), " ", tag("b", moving))
 
 
 def motion(feed: Feed) -> str:
     """Such as `Laying out a new scene: picking up the red cube from slot 2.`"""
     command, scene = feed.motion, feed.observation and feed.observation.scene
     if command is None or command.verb not in ("pick", "put"):
-        is_reset_due = feed.next_action == RESET
+        if command and command.verb == "touch":
+            return "Checking its aim: feeling for the table."
+        is_reset_due = feed.next_action == RESET and feed.action.start != "table"
         return "Next, the arm lays out a new scene." if is_reset_due else ""
     colour = None
     if scene and command.verb == "put":

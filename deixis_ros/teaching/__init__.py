@@ -1,0 +1,1 @@
+"""Teaching and calling up skills on a table: the dialogue of `deixis teach` and `deixis do`."""
