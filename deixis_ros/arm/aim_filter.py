@@ -1,7 +1,7 @@
 """A Kalman filter for the aim, fed by contact and by where the camera sees the hand's cube.
 
-Its state is the coefficients of `arm.aim`, the camera's error of scale, and the held cube's offset
-from the grasp point. A camera is given by its position, or by None if that is unknown.
+Its state is the coefficients of `arm.aim`, the camera's error of scale, a put's outward bias, and
+the held cube's offset from the grasp point. A camera is its position, or None if that is unknown.
 """
 
 import hashlib
@@ -21,10 +21,11 @@ from deixis_ros.files import Settings, read_settings, write_yaml
 from deixis_ros.world.layout import Layout, Pose
 
 # The state's last entries. The jaws centre a cube between them, so its offset has two parts.
-CAMERA_SCALE, OFFSET = -3, slice(-2, None)
+CAMERA_SCALE, LANDING, OFFSET = -4, -3, slice(-2, None)
 
 # Standard deviations.
 CAMERA_SCALE_PRIOR = 0.007  # errors of the focal length and of the cubes' size
+LANDING_PRIOR_M = 0.002  # how far outward of the hand's goal a cube comes to rest
 SIGHT_M, CONTACT_M = 0.0014, 0.0015  # each includes the play in the joints
 GRASP_M = np.array([0.0012, 0.0007])  # outward and upward
 UNKNOWN_OFFSET_M = 0.006
@@ -54,9 +55,11 @@ class AimFilter:
         calibration = settings.model_dump_json(exclude={"port", "speed", "slow_moves"})
         self._calibration = hashlib.sha256(calibration.encode()).hexdigest()[:16]
         prior, change = deviations(self.model)
-        self.covariance = np.diag([*prior, CAMERA_SCALE_PRIOR, *[UNKNOWN_OFFSET_M] * 2]) ** 2
+        self.covariance = (
+            np.diag([*prior, CAMERA_SCALE_PRIOR, LANDING_PRIOR_M, *[UNKNOWN_OFFSET_M] * 2]) ** 2
+        )
         self.mean = np.zeros(len(self.covariance))
-        self._change = np.diag([*change, 0.0, *[UNKNOWN_OFFSET_M] * 2]) ** 2
+        self._change = np.diag([*change, 0.0, 0.0, *[UNKNOWN_OFFSET_M] * 2]) ** 2
         self._scale = np.zeros_like(self.mean)  # picks out how much too tall the camera sees things
         self._scale[[MAT_SCALE, CAMERA_SCALE]] = 1.0
 
@@ -114,6 +117,7 @@ class AimFilter:
         point, rates = self._cube(joints_rad)
         if resting:
             point[2], rates[2] = cube.z, 0.0
+            rates[:, LANDING] = rates[:, OFFSET][:, 0]
         rates[2] += point[2] * self._scale * (camera is not None)
         # One camera measures only across its line of sight.
         across = np.eye(3) if camera is None else np.linalg.svd([cube[:3] - camera])[2][1:]
@@ -133,7 +137,9 @@ class AimFilter:
 
     def grasp_point_for(self, cube: Pose) -> Pose:
         """Where the hand must go for its cube to be there."""
-        offset = _offset_axes(math.atan2(cube.y, cube.x)) @ self.mean[OFFSET]
+        offset = _offset_axes(math.atan2(cube.y, cube.x)) @ (
+            self.mean[OFFSET] + (self.mean[LANDING], 0)
+        )
         x, y, z = (cube[:3] - offset).tolist()
         return Pose(x, y, z, cube.yaw)
 

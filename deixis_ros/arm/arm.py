@@ -109,6 +109,7 @@ class Arm:
     def wake(self) -> None:
         """Switch on without a jump, and rise slowly to the rest pose."""
         with suppress(StoppedError), self._working():
+            self._ready = self._ready and not self._primitives.is_away
             self._get_ready()
 
     def watch(self) -> None:
@@ -131,18 +132,18 @@ class Arm:
         heights: Sequence[int],
         cube: Pose | None = None,
         rest: bool = True,
-        careful: bool = False,
-        turned: bool = False,
+        **manner: bool,
     ) -> MoveResult:
         """Pick or put, given the height of every stack on the mat beforehand.
 
         `cube` is where to pick or put, if not squarely on the slot. Without `rest` the hand stays
-        above the slot, where it may hide the stacks, unless the move fails. See also `Manner`.
+        above the slot, where it may hide the stacks, unless the move fails.
+        `manner` holds further fields of `Manner`.
         """
 
         def pick_or_put() -> str:
             return self._precondition_failure(move, heights, cube) or self._pick_or_put(
-                move, heights, cube, Manner(self._next_speed(), rest, careful, turned)
+                move, heights, cube, Manner(self._next_speed(), rest, **manner)
             )
 
         return self._execute(pick_or_put)

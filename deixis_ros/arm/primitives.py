@@ -11,7 +11,6 @@ from deixis_ros.arm.contact import ContactMonitor
 from deixis_ros.arm.controller import LAG_TICKS, Controller
 from deixis_ros.arm.model import GRIPPER, OutOfReachError, Vector
 from deixis_ros.arm.trajectories import (
-    LANDING_M_S,
     PAD_CLEARANCE_M,
     TOUCHING_M,
     TrajectoryPlanner,
@@ -23,16 +22,14 @@ ROUGHLY_RAD = 0.02  # near enough for a step that another follows at once
 NEARLY_RAD = 0.012  # the aim is learned from measured joints, so a goal need not be met exactly
 IN_POSTURE_RAD = 0.15
 BACK_AWAY_RAD = 0.25
-UPRIGHT_RAD = np.radians(
-    [90, 80, 70]
-).tolist()  # pitches at which a turned wrist keeps a cube level
-SLIDING_M_S = 0.07  # as the jaws close
-WIDE_CLEARANCE_M = 0.014  # beside each open pad, in a careful pick
-LANDING_M, CAREFUL_LANDING_M = 0.006, 0.016  # gone slowly, above where contact is expected
+# The pitches at which a turned wrist keeps a cube nearly level. At 90 it cannot reach the slots.
+UPRIGHT_RAD = (math.radians(80), math.radians(70))
+SLIDING_M_S, SLIDING_OUT_M_S = 0.07, 0.12  # of a fixed pad, as the jaws close and open
+WIDE_CLEARANCE_M = 0.014  # beside each open pad, in a wide pick
+LANDING_M, CAREFUL_LANDING_M = 0.007, 0.014  # gone slowly, above where contact is expected
 OVERTRAVEL_M = 0.012  # how far below that a put goes on feeling for it
 PROBED_M = 0.025  # the same for a touch, above and below
-SHORT_DESCENT_M = 0.120
-MAX_SKEW_M = 0.004
+SHORT_DESCENT_M = 0.120  # a shorter one ends before the joints have taken up their backlash
 RELEASE_M = 0.0015  # an arm that feels no contact lets go this far above the stack
 
 
@@ -41,7 +38,8 @@ class Manner(NamedTuple):
 
     speed: float  # a share of full speed
     rest: bool = True  # end at the rest pose, and not just above the slot
-    careful: bool = False  # allow for a poor aim: wider jaws, and a longer, slow approach
+    careful: bool = False  # allow for a poor aim with a longer, slow approach that ends on contact
+    wide: bool = False  # allow for it with wider jaws
     turned: bool = False  # turn the wrist to the cube's yaw
 
 
@@ -49,7 +47,7 @@ class Landing(NamedTuple):
     """How a descent ended."""
 
     done: bool
-    joints_rad: Vector  # measured as the cube was gripped or let go, or at contact
+    joints_rad: Vector  # as the cube was gripped or let go, or at contact
     touched: bool
 
 
@@ -59,8 +57,7 @@ class MotionPrimitives:
     def __init__(self, planner: TrajectoryPlanner, controller: Controller) -> None:
         self.planner, self.controller = planner, controller
         self._grasp_pitch_rad = planner.model.pitch_rad
-        self._skew_m = 0.0  # how far outward the hand lands, since its joints lag unequally
-        self._left: tuple[Waypoint, Vector] | None = None  # where the last pick ended
+        self._away: tuple[Waypoint, Vector] | None = None  # where a move ended, if not at rest
 
     @property
     def holding(self) -> bool:
@@ -68,6 +65,11 @@ class MotionPrimitives:
         state = self.controller.state
         squeezing = self.controller.goal[GRIPPER] < self.planner.squeeze_rad + 1e-3
         return bool(state and squeezing and self.planner.holds(state.joints_rad[GRIPPER]))
+
+    @property
+    def is_away(self) -> bool:
+        """Whether the hand still waits where a pick without a rest has left it."""
+        return self._away is not None and self._away[1] is self.controller.goal
 
     def enable(self) -> None:
         """Without letting go of a cube that may be between the jaws."""
@@ -87,13 +89,13 @@ class MotionPrimitives:
 
     def _postures(self, grasp: Waypoint, yaw_rad: float) -> list[Waypoint]:
         """Turned to a cube, the steepest first. The last is the working posture."""
-        turn_rad = math.remainder(yaw_rad - grasp.bearing_rad, math.tau)
-        return [*(grasp._replace(pitch_rad=p, turn_rad=turn_rad) for p in UPRIGHT_RAD), grasp]
+        turned = _turned(grasp, yaw_rad)
+        return [*(turned._replace(pitch_rad=max(p, grasp.pitch_rad)) for p in UPRIGHT_RAD), grasp]
 
     def _pick(self, grasp: Waypoint, heights: Sequence[int], how: Manner) -> Landing:
         planner, follow = self.planner, self.controller.follow
-        beside = planner.beside(grasp, WIDE_CLEARANCE_M if how.careful else PAD_CLEARANCE_M)
-        over_the_top_m = planner.layout.cube_m / 2 + planner.model.fingertip_m + LANDING_M
+        beside = planner.beside(grasp, WIDE_CLEARANCE_M if how.wide else PAD_CLEARANCE_M)
+        over_the_top_m = planner.layout.cube_m / 2 + planner.model.fingertip_m + LANDING_M / 2
         landing_m = over_the_top_m if how.careful else 0.0
         start = self._start()._replace(jaw_rad=beside.jaw_rad)
         down = planner.down_to(start, beside, heights, landing_m)
@@ -101,29 +103,24 @@ class MotionPrimitives:
         close = planner.through(beside, touching, grasp)
         way_up = planner.up_from(grasp, heights, how.rest)
         up = planner.through(grasp, *way_up)
-        if grasp.turn_rad:  # or the cube could not be put on a slot as it is held
-            planner.through(
-                planner.at(planner.layout.cell(0, 1), grasp.jaw_rad)._replace(
-                    pitch_rad=grasp.pitch_rad
-                )
-            )
 
         joints, touched = self._descend(down, landing_m, how.speed)
         if touched:  # a pad has landed on the cube
             return Landing(False, joints, True)
         joints = follow(close, how.speed, ROUGHLY_RAD).joints_rad
         follow(up, how.speed, NEARLY_RAD if how.rest else ROUGHLY_RAD)
-        self._grasp_pitch_rad, self._left = grasp.pitch_rad, (way_up[-1], self.controller.goal)
+        self._grasp_pitch_rad = grasp.pitch_rad
+        self._away = None if how.rest else (way_up[-1], self.controller.goal)
         return Landing(self.holding, joints, False)
 
     def put(self, cell: Pose, heights: Sequence[int], how: Manner) -> Landing:
         """Down until the cube touches, then release and up. It lands as level as it was taken."""
         planner, layout = self.planner, self.planner.layout
         release = planner.at(cell, planner.squeeze_rad)._replace(pitch_rad=self._grasp_pitch_rad)
+        release = _turned(release, cell.yaw) if how.turned else release
         below_m = OVERTRAVEL_M if self.controller.feels_contact else -RELEASE_M
-        lowest = release._replace(z_m=cell.z - below_m, radius_m=release.radius_m - self._skew_m)
+        lowest = release._replace(z_m=cell.z - below_m)
         start = self._start()
-        # A short way down needs more of it to be slow, for the joints to take up their backlash.
         short = cell.z > layout.cube_m and start.z_m - cell.z < SHORT_DESCENT_M
         landing_m = below_m + (CAREFUL_LANDING_M if how.careful or short else LANDING_M)
         down = planner.down_to(start, lowest, heights, landing_m)
@@ -135,16 +132,12 @@ class MotionPrimitives:
 
         joints, touched = self._descend(down, landing_m + LANDING_M, how.speed)
         delivered = self.holding
-        landed = planner.where(joints)._replace(
-            jaw_rad=release.jaw_rad, pitch_rad=release.pitch_rad
+        pressed, contact = (
+            release._replace(z_m=planner.where(each).z_m) for each in (self.controller.goal, joints)
         )
-        if touched:
-            skew_m = (landed.radius_m - lowest.radius_m + self._skew_m) / 2
-            self._skew_m = min(max(skew_m, -MAX_SKEW_M), MAX_SKEW_M)
-        up = self._way_out(landed, after, how)
-        self.controller.follow(up, how.speed, NEARLY_RAD)
+        self.controller.follow(self._way_out(pressed, after, how), how.speed, NEARLY_RAD)
         self._grasp_pitch_rad = planner.model.pitch_rad
-        return Landing(delivered, joints, touched)
+        return Landing(delivered, planner.through(contact)[0], touched)
 
     def touch(self, place: Pose, heights: Sequence[int], speed: float) -> Landing:
         """Feel for the mat with the fingertips, which are expected to meet it at `place`."""
@@ -163,7 +156,7 @@ class MotionPrimitives:
         planner = self.planner
         loose, beside = release._replace(jaw_rad=planner.open_rad), planner.beside(release)
         way_up = planner.up_from(beside, heights, how.rest)
-        return planner.through(release, loose, beside._replace(speed_m_s=LANDING_M_S), *way_up)
+        return planner.through(release, loose, beside._replace(speed_m_s=SLIDING_OUT_M_S), *way_up)
 
     def _descend(self, down: Vector, watched_m: float, speed: float) -> tuple[Vector, bool]:
         """The joints at which the descent ended, and whether contact ended it."""
@@ -173,13 +166,13 @@ class MotionPrimitives:
         if monitor.contact_rad is None:
             return end_rad, False
         # The goal has run ahead, and would go on pressing.
-        self.controller.goal = np.append(monitor.contact_rad[:GRIPPER], down[-1, GRIPPER])
+        self.controller.goal = np.append(end_rad[:GRIPPER], down[-1, GRIPPER])
         return monitor.contact_rad, True
 
     def _start(self) -> Waypoint:
         """Where the next motion begins. Only a pick leaves the hand out of its working posture."""
-        if self._left and self._left[1] is self.controller.goal:
-            return self._left[0]
+        if self._away and self.is_away:
+            return self._away[0]
         return self.planner.where(self.controller.goal)
 
     def rest(self, speed: float) -> None:
@@ -213,7 +206,7 @@ class MotionPrimitives:
         planner, layout = self.planner, self.planner.layout
         start = np.append(self.controller.goal[:GRIPPER], jaw_rad)
         with suppress(OutOfReachError):
-            here = planner.where(start)
+            here = self._start()._replace(jaw_rad=jaw_rad)
             way_up = planner.up_from(here, [layout.height] * layout.slots, rest=True)
             rise = planner.through(here, *way_up)
             if np.abs(rise[0] - start).max() < IN_POSTURE_RAD:
@@ -221,3 +214,7 @@ class MotionPrimitives:
         # The hand is not in its working posture: rise first, and turn the base last.
         rest = planner.through(planner.at(layout.shown, jaw_rad))[0]
         return self.planner.timed(np.array([self.controller.goal, [start[0], *rest[1:]], rest]))
+
+
+def _turned(waypoint: Waypoint, yaw_rad: float) -> Waypoint:
+    return waypoint._replace(turn_rad=math.remainder(yaw_rad - waypoint.bearing_rad, math.tau))

@@ -16,7 +16,7 @@ from deixis_ros.world.layout import Layout, Pose
 
 SMOOTHING_TICKS = 7  # a moving average: full speed is reached in 0.14 s, and corners are rounded
 TRAVEL_M_S = 0.6
-LANDING_M_S = 0.12  # for the last millimetres above a stack
+LANDING_M_S = 0.08  # for the last millimetres above a stack
 CLEARANCE_M = 0.018  # under a cube that passes over a stack
 UPRIGHT_UP_TO_M = 0.075
 HEADROOMS_M = (0.030, 0.012, 0.006, 0.0)  # above the rest pose, for a correction of aim

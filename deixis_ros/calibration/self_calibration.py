@@ -8,12 +8,12 @@ import numpy as np
 from deixis_ros.arm.aim_filter import AimFilter
 from deixis_ros.arm.arm import Arm
 from deixis_ros.errors import DeixisError
-from deixis_ros.executive.aiming import Aiming, safest_pick
+from deixis_ros.executive.aim_checks import CheckedMoves, safest_pick
+from deixis_ros.executive.aiming import Aiming
 from deixis_ros.executive.motor_commands import carry_out
-from deixis_ros.messages.topics import Command
 from deixis_ros.vision.detector import Detector
 from deixis_ros.vision.reading import Reading
-from deixis_ros.world.scene import Scene
+from deixis_ros.world.scene import Move, Scene
 
 
 def self_calibrate(arm: Arm, detector: Detector, picture: Callable[[], np.ndarray]) -> AimFilter:
@@ -24,23 +24,22 @@ def self_calibrate(arm: Arm, detector: Detector, picture: Callable[[], np.ndarra
         gripping = aiming.show().holding
         return aiming.observe(detector.read(picture(), gripping=gripping, expected=expected))
 
-    aiming = Aiming(aim, arm.layout, lambda command: carry_out(arm, command), look)
+    aiming = Aiming(aim, arm.layout, lambda command: carry_out(arm, command))
+    checks = CheckedMoves(aiming, look)
     reading = look(())
     if not reading.sure or reading.scene.held or not reading.scene.cubes:
         raise DeixisError(f"the arm needs a cube on a slot to check its aim, but sees: {reading}")
     for outermost in (arm.layout.stacks[0], arm.layout.stacks[-1]):
-        aiming.probe(reading, outermost)
+        checks.probe(reading, outermost)
     home = safest_pick(reading.scene.heights, near=arm.layout.slots // 2)
     free = [slot for slot, height in enumerate(reading.scene.heights) if not height]
     route = [home, *dict.fromkeys(free[:1] + free[-1:]), home]
     for source, target in pairwise(route):
-        for verb, slot in (("pick", source), ("put", target)):
-            cube = reading.poses[slot][-1] if verb == "pick" else ()
-            seen = aiming.carry(Command(0, verb, slot, reading.scene.heights, cube), reading.scene)
-            if seen is None:
+        for move in (Move("pick", source), Move("put", target)):
+            if (seen := checks.carry(move, reading)) is None:
                 raise DeixisError(
-                    f"the arm's {verb} at slot {slot} failed, so its aim is too far off to "
-                    "correct; check that its base stands on its outline"
+                    f"the arm's {move.verb} at slot {move.slot} failed, so its aim is too far off "
+                    "to correct; check that its base stands on its outline"
                 )
             reading = seen
     return aim

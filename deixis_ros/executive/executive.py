@@ -9,6 +9,7 @@ from typing import Protocol
 from deixis_ros.arm.aim_filter import AimFilter
 from deixis_ros.errors import DeixisError
 from deixis_ros.executive import recovery
+from deixis_ros.executive.aim_checks import CheckedMoves
 from deixis_ros.executive.aiming import CALIBRATION, Aiming
 from deixis_ros.messages.topics import Command, FrameRequest, Outcome, Result, Status
 from deixis_ros.vision.reading import Doubt, Reading
@@ -64,7 +65,8 @@ class Executive:
         status: Status,
         aim: AimFilter,
     ) -> None:
-        self._aiming = Aiming(aim, layout, self._command, self._look_during_check)
+        self._aiming = Aiming(aim, layout, self._command)
+        self.checks = CheckedMoves(self._aiming, self._look_during_check)
         self._ports, self._timing = ports, timing
         self._slots, self._cubes = layout.slots_for(task.slots), tuple(task.first_scene.cubes)
         self.status = status
@@ -167,7 +169,7 @@ class Executive:
         rest = self._single_step or not (self._resetting and picks)
         heights, purpose = self._expected()[-1].heights, "reset" if self._resetting else "task"
         command = Command(0, move.verb, slot, heights, measured, rest, purpose)
-        return self._aiming.move(command, self._reading).ok
+        return self.checks.move(command, self._reading)
 
     def _wait_for_a_person(self, slot: int) -> None:
         """Checks and a search have not helped, so the table cannot be as the camera reads it."""
@@ -238,11 +240,11 @@ class Executive:
                 0, "pick", move.to_slot, obstacles, move.cube, False, "recovery", turned=move.turned
             )
             self._count(mending_moves=1)
-            if not self._aiming.move(pick, reading).ok:
+            if not self.checks.move(pick, reading):
                 return
             heights = tuple(len(poses) - (move.cube in poses) for poses in reading.poses)
         self._count(mending_moves=1)
-        self._aiming.move(Command(0, "put", move.to_slot, heights, purpose="recovery"), reading)
+        self.checks.move(Command(0, "put", move.to_slot, heights, purpose="recovery"), reading)
 
     def _look_again(self, looks: int, reason: str) -> None:
         """Most doubts pass in moments, so a person is asked only after some seconds."""

@@ -5,11 +5,14 @@ import math
 from deixis_ros.vision.reading import Reading
 from deixis_ros.world.layout import Pose
 
-# In cube widths, round the centre of a cube that the hand comes down on in its working posture.
-JAWS_ALONG_ROW, JAWS_OUTWARD, HAND_INWARD = 1.9, 0.8, 1.5
+# How far the open hand reaches beyond the face of the cube that it comes down on: at that cube's
+# level, and above it, where the fingers are thicker. Wide jaws reach further.
+FINGER_M, KNUCKLE_M, WIDER_M = 0.016, 0.028, 0.008
+FINGER_HALF_WIDTH_M, KNUCKLE_HALF_WIDTH_M = 0.007, 0.013
+JAWS_OUTWARD, HAND_INWARD = 0.8, 1.5  # in cube widths from its centre, in the working posture
 SQUARING_RAD = math.radians(15)  # the squeeze itself squares a cube that is turned by less
 TURNS_RAD = (math.radians(-65), math.radians(115))  # what the roll's range allows
-FINGER_M, FINGER_HALF_WIDTH_M = 0.016, 0.007  # an open finger, from the cube's face outward
+AMPLE_M = 0.004  # of room beside a finger
 UPRIGHT_HAND_M, UNDER_HAND_M = 0.110, 0.055  # its reach with a wrist camera, and the room below
 UPRIGHT_RADIUS_M = 0.290
 
@@ -19,18 +22,26 @@ def grasp_turn(cube: Pose) -> float:
     return math.remainder(cube.yaw - math.atan2(cube.y, cube.x), math.tau)
 
 
-def in_the_way(reading: Reading, target: Pose) -> list[Pose]:
+def in_the_way(reading: Reading, target: Pose, wide: bool = False) -> list[Pose]:
     """The other cubes that the open hand would come down on, in its working posture."""
     width_m, radius_m = reading.layout.cube_m, math.hypot(target.x, target.y)
     found = []
     for pose in _others(reading, target):
         outward = ((pose.x * target.x + pose.y * target.y) / radius_m - radius_m) / width_m
-        along = (pose.y * target.x - pose.x * target.y) / radius_m / width_m
+        along_m = abs(pose.y * target.x - pose.x * target.y) / radius_m
         rise = (pose.z - target.z) / width_m
-        near = abs(along) < JAWS_ALONG_ROW and -HAND_INWARD - max(rise, 0) < outward < JAWS_OUTWARD
-        if near and rise > -0.5:
+        reach_m = width_m / 2 + (KNUCKLE_M if rise > 0.5 else FINGER_M) + WIDER_M * wide
+        turn = pose.yaw - math.atan2(target.y, target.x)
+        beside = along_m < reach_m + _extent(turn, width_m / 2, width_m / 2)
+        if beside and -HAND_INWARD - max(rise, 0) < outward < JAWS_OUTWARD and rise > -0.5:
             found.append(pose)
     return found
+
+
+def admits_wide_jaws(reading: Reading, cube: Pose, turned: bool) -> bool:
+    if turned:
+        return _finger_room_m(reading, cube, WIDER_M) >= AMPLE_M
+    return not in_the_way(reading, cube, wide=True)
 
 
 def is_square(cube: Pose) -> bool:
@@ -60,15 +71,17 @@ def turned_grasp(reading: Reading, cube: Pose) -> tuple[float, Pose]:
     return max(((_finger_room_m(reading, g), g) for g in grasps), key=lambda pair: pair[0])
 
 
-def _finger_room_m(reading: Reading, grasp: Pose) -> float:
+def _finger_room_m(reading: Reading, grasp: Pose, wider_m: float = 0.0) -> float:
     """Between the strip that the fingers sweep and the nearest cube, by separating axes."""
-    half_m, room_m = reading.layout.cube_m / 2, 0.004
+    half_m, room_m = reading.layout.cube_m / 2, AMPLE_M
     for other in _others(reading, grasp):
         if other.z > grasp.z - half_m:
-            gaps = []
+            higher, gaps = other.z > grasp.z + half_m, []
+            across_m = KNUCKLE_HALF_WIDTH_M if higher else FINGER_HALF_WIDTH_M
+            along_m = half_m + (KNUCKLE_M if higher else FINGER_M) + wider_m
             for axis in (grasp.yaw, grasp.yaw + math.pi / 2, other.yaw, other.yaw + math.pi / 2):
                 apart = (other.x - grasp.x) * math.cos(axis) + (other.y - grasp.y) * math.sin(axis)
-                strip = _extent(axis - grasp.yaw, FINGER_HALF_WIDTH_M, half_m + FINGER_M)
+                strip = _extent(axis - grasp.yaw, across_m, along_m)
                 gaps.append(abs(apart) - strip - _extent(axis - other.yaw, half_m, half_m))
             room_m = min(room_m, max(gaps))
     return room_m

@@ -23,8 +23,8 @@ def carry_out(arm: Arm, command: Command) -> Result:
         landing = arm.landing
     elif command.verb in ("pick", "put") and known:
         move = Move("pick" if command.verb == "pick" else "put", command.slot)
-        manner = command.rest, command.careful, command.turned
-        ok, reason, _ = arm.move(move, heights, place, *manner)
+        manner = {"careful": command.careful, "wide": command.wide, "turned": command.turned}
+        ok, reason, _ = arm.move(move, heights, place, command.rest, **manner)
         landing = arm.landing
     else:
         ok, reason = False, "allowed: show, or pick, put or touch with the height of every stack"

@@ -110,7 +110,8 @@ class Command:
     rest: bool = True  # end at the resting pose
     purpose: str = "task"  # or "reset", "recovery" or "calibration"
     aim: tuple[float, ...] = ()  # the coefficients of `arm.aim`; none keeps the last ones
-    careful: bool = False  # allow for a poor aim
+    careful: bool = False  # allow for a poor aim by feeling the way down
+    wide: bool = False  # allow for it by opening the jaws wider
     turned: bool = False  # turn the wrist to the cube's yaw
 
 

@@ -177,7 +177,7 @@ def test_a_cube_that_slips_from_the_hand_is_fetched(bench):
 def test_a_missed_grasp_is_tried_again_where_the_cube_is_now(bench):
     table = bench.table()
     table.look()
-    meddling.nudge(bench.rig, 0, 0.034, -0.009)
+    meddling.nudge(bench.rig, 0, 0.028, -0.024)
     table.move(Move("pick", 0), resetting=False)
     assert table.look().held == "blue"
     assert table.status.failed_moves == 1
