@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field, StrictBool
+from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
 from deixis_ros.errors import one_of
 from deixis_ros.files import Settings
@@ -63,6 +63,13 @@ class Axes(Settings):
     resets: Some[Annotated[str, _named("resets", "none", "random")]] | None = None
     imagine: Some[StrictBool] = (False,)
     teacher: Some[Annotated[str, _named("teacher", "task", "scripted")]] = ("task",)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_lone_true_is_a_list(cls, fields: Any) -> Any:
+        """Or `Settings` would take it for a mistyped number."""
+        is_lone = isinstance(fields, dict) and isinstance(fields.get("imagine"), bool)
+        return {**fields, "imagine": [fields["imagine"]]} if is_lone else fields
 
 
 class LearnerEntry(Axes):

@@ -39,12 +39,13 @@ class Sweep:
         self._budgets = [name for name in Budget._fields if name in used]
         self.summaries: dict[str, dict[str, Any]] = {}  # these two by `Job.folder`
         self.errors: dict[str, str] = {}
-        for job in grid.jobs:
-            with suppress(FileNotFoundError, ValueError):  # a damaged run is run again
-                self.summaries[job.folder] = json.loads(
-                    (folder / job.folder / SUMMARY).read_bytes()
-                )
+        self._find_done()
         self.waiting = [job for job in grid.jobs if job.folder not in self.summaries]
+
+    def _find_done(self) -> None:
+        for name in {job.folder for job in self.grid.jobs} - self.summaries.keys():
+            with suppress(FileNotFoundError, ValueError):  # a damaged run is run again
+                self.summaries[name] = json.loads((self.folder / name / SUMMARY).read_bytes())
 
     def collect(self, results: Iterable[Finished], on_finished: Callable[[Finished], None]) -> None:
         """Save each run as it comes, and the table however this ends."""
@@ -59,6 +60,7 @@ class Sweep:
                     self.summaries[job.folder] = finished.result.summary
                 on_finished(finished)
         finally:
+            self._find_done()  # Ctrl-C may have come between saving a run and noting it
             self._write_table()
 
     def labels(self, job: Job) -> dict[str, Any]:

@@ -27,12 +27,10 @@ DEIXIS = str(Path(sys.executable).with_name("deixis"))
 SWEEP = [DEIXIS, "sweep", "grid.yaml", "--json", "--learner", "moody:Moody"]
 MOODY = "tasks: flatten\nlearners: moody:Moody\nsteps: 300\ntest_episodes: 1\n"
 
-# Ray listens on every interface, so it gets a network of loopback alone. It also gets process
+# Ray listens on every interface, so it gets a network of its own. It also gets process
 # ids of its own, so that none of its processes outlives the test.
 APART = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-WITH_RAY = """ip link set lo up && "$0" start --head --node-ip-address 127.0.0.1 --port 6379 \
---num-cpus 2 --object-store-memory 100000000 --include-dashboard false --disable-usage-stats \
---temp-dir "$RAY_TMPDIR" >&2 && "$@" --ray 127.0.0.1:6379"""
+TWO_HOSTS = Path(__file__).with_name("two_hosts.sh")
 
 
 def sweep(folder, *more, status=0, before=(), env=None):
@@ -46,7 +44,10 @@ def sweep(folder, *more, status=0, before=(), env=None):
 
 
 def files_in(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.csv")}
+    return {
+        path.relative_to(folder): path.read_bytes()
+        for path in [*folder.rglob("*.csv"), *folder.rglob("*.npz")]
+    }
 
 
 def test_a_row_is_what_train_and_eval_give_and_a_changed_file_keeps_only_what_fits(folder):
@@ -123,7 +124,9 @@ def test_failures_and_ctrl_c_lose_no_other_run_and_the_same_command_goes_on(fold
     with subprocess.Popen(
         [*SWEEP, "--cores", "1"], cwd=folder, start_new_session=True, **pipes
     ) as run:
-        while (folder / "4.order").exists() and run.poll() is None:
+        while run.poll() is None and (
+            (folder / "4.order").exists() or len(list(folder.rglob("summary.json"))) < 2
+        ):
             time.sleep(0.05)
         os.killpg(run.pid, signal.SIGINT)
         out, err = run.communicate()
@@ -144,18 +147,20 @@ def test_failures_and_ctrl_c_lose_no_other_run_and_the_same_command_goes_on(fold
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the ray extra")
-def test_ray_gives_identical_results_though_a_worker_is_lost(folder):
+def test_ray_gives_identical_results_though_a_worker_and_a_host_are_lost(folder):
     if not (shutil.which("ip") and shutil.which("unshare")) or subprocess.call([*APART, "true"]):
         pytest.skip("needs network namespaces")
     (folder / "grid.yaml").write_text(f"{MOODY.replace('moody:Moody', '[moody:Moody, q]')}seeds: 4")
     sweep(folder, "--out", "here", "--cores", "1")
     (folder / "2.order").write_text("die")
     with tempfile.TemporaryDirectory() as short:  # Ray's socket paths must fit 107 bytes
-        ray = [*APART, "sh", "-c", WITH_RAY, Path(sys.executable).with_name("ray")]
-        env = {**os.environ, "RAY_TMPDIR": short}
+        ray = [*APART, "sh", TWO_HOSTS]
+        env = {**os.environ, "RAY_TMPDIR": short, "RAY": Path(sys.executable).with_name("ray")}
+        env |= {"RAY_health_check_timeout_ms": "3000", "RAY_health_check_period_ms": "500"}
         env |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
         result, _, _ = sweep(folder, "--out", "there", before=ray, env=env)
     assert result["done"] == 8
+    assert (folder / "unplug").exists()
     assert not (folder / "2.order").exists()
     assert files_in(folder / "there") == files_in(folder / "here")
 
