@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -54,29 +54,29 @@ class Session:
     senses: Senses  # of the learner that acted
     description: RunDescription
     steps: list[Step] = field(default_factory=list)
-    extra_moves: list[int] = field(default_factory=list)  # the status's total at each step
     outcomes: list[Outcome] = field(default_factory=list)
-    extra_moves_before: int = 0  # in the first status
+    first_status: Status = field(default_factory=Status)  # a resumed run's has the earlier totals
     status: Status | None = None  # the last one
     verdicts: dict[Scene, bool] = field(default_factory=dict)  # a person's last word on each
 
     def add(self, value: Step | Outcome | Status | Question) -> None:
         if isinstance(value, Step):
+            if self.status and not self.status.moves:  # release 0.1 had no total of all moves
+                value = replace(value, extra_moves=total_moves(self.status, 0))
             self.steps.append(value)
-            self.extra_moves.append(extra_moves_of(self.status or Status()))
         elif isinstance(value, Outcome):
             self.outcomes.append(value)
         elif isinstance(value, Status):
             if self.status is None:
-                self.extra_moves_before = extra_moves_of(value)
+                self.first_status = value
             self.status = value
         elif value.answer:
             self.verdicts[value.scene] = value.answer == "yes"
 
 
-def extra_moves_of(status: Status) -> int:
-    """The picks and puts that the agent did not ask for."""
-    return status.reset_moves + status.mending_moves + status.calibration_moves
+def total_moves(status: Status, arm_moves: int) -> int:
+    """Every pick and put. A bag of release 0.1 has only the parts of that sum."""
+    return status.moves or arm_moves + status.reset_moves + status.mending_moves
 
 
 def decoded(
@@ -137,7 +137,6 @@ def _merge(session: Session, twin: Session, warn: Warn) -> None:
     warn(f"{twin.path} holds the same run as {session.path}, which is counted once")
     if len(twin.steps) > len(session.steps):
         session.steps, session.outcomes, session.verdicts = twin.steps, twin.outcomes, twin.verdicts
-        session.extra_moves = twin.extra_moves
 
 
 def sessions_in(bag: Bag, found: Counter[Channel] | None = None) -> list[Session]:
@@ -213,9 +212,9 @@ def count_steps(sessions: Iterable[Session], frozen: bool | None = None) -> dict
 
 
 def moves_in(session: Session) -> int:
-    """Every pick and put. A resumed run's status carries on from the totals that it had."""
-    extra_moves = extra_moves_of(session.status or Status()) - session.extra_moves_before
-    return count_steps([session])["arm_moves"] + extra_moves
+    """Every pick and put of this part of a run."""
+    arm_moves, last = count_steps([session])["arm_moves"], session.status or Status()
+    return total_moves(last, arm_moves) - total_moves(session.first_status, 0)
 
 
 def checked_percepts(session: Session) -> np.ndarray:

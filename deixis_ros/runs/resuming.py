@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from deixis_ros.bags.reader import Bag, Warn
-from deixis_ros.bags.sessions import Session, count_steps, extra_moves_of, sessions_in
+from deixis_ros.bags.sessions import Session, count_steps, sessions_in, total_moves
 from deixis_ros.bags.writer import repair
 from deixis_ros.errors import InputError
 from deixis_ros.executive.table import check_fit
@@ -40,10 +40,10 @@ def resume(run: RunFolder, choices: Choices, rig: Rig, manner: dict[str, Any], w
     if settings.simulated and (outcomes := [each for part in sessions for each in part.outcomes]):
         run.table.write_text(str(outcomes[-1].after))
     statuses = [session.status for session in sessions if session.status] or [settings.status]
-    extra_moves = extra_moves_of(statuses[-1])
-    learning, testing = _phases_from_here(settings, sessions, choices.limits, extra_moves)
+    moves = total_moves(statuses[-1], count_steps(sessions)["arm_moves"])
+    learning, testing = _phases_from_here(settings, sessions, choices.limits, moves)
     changes = {"learning": learning, "testing": testing, "resumed": settings.resumed + 1}
-    status = dataclasses.replace(statuses[-1], request="")
+    status = dataclasses.replace(statuses[-1], request="", moves=moves)
     run.settings = RunSettings(**{**dict(settings), **manner, **changes, "status": status})
 
 
@@ -117,7 +117,7 @@ def recover_sessions(run: RunFolder, warn: Warn) -> list[Session]:
 
 
 def _phases_from_here(
-    settings: RunSettings, sessions: list[Session], more: dict[str, int], extra_moves: int
+    settings: RunSettings, sessions: list[Session], more: dict[str, int], moves: int
 ) -> tuple[Phase, Phase]:
     """A new budget counts from where the run stopped. Without one, the old one is finished."""
     learning = Phase(budget=settings.learning.budget, done=count_steps(sessions, frozen=False))
@@ -126,6 +126,6 @@ def _phases_from_here(
         return learning, testing
     is_learning = learning.budget is not None
     done = learning.done if is_learning else testing.done
-    spent = {**done, "moves": done["arm_moves"] + extra_moves}
+    spent = {**done, "moves": moves}
     extended = Phase(budget={name: spent[name] + count for name, count in more.items()}, done=done)
     return (extended, Phase(done=testing.done)) if is_learning else (learning, extended)

@@ -55,13 +55,13 @@ class _Checkpoints:
         return {**summary, "policy": self._folder / POLICY}
 
     def _learn(self, stop: StopRequest, display: Display) -> None:
-        policy, advice = self._training.policy, None
+        policy, advice = self._training.policy, ""
         with display.progress_bar(f"{policy.name} learns") as show:
 
             def on_progress(share: float) -> None:
                 nonlocal advice
                 show(share)
-                if not advice and (advice := getattr(policy.learner, "gave_up", None)):
+                if not advice and (advice := getattr(policy.learner, "gave_up", "")):
                     display.say(advice)
                 if time.perf_counter() > self._saved_s + SAVE_EVERY_S:
                     self._save(policy, {"stopped_early": True})

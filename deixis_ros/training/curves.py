@@ -93,14 +93,14 @@ def totals_along(sessions: Iterable["Session"], frozen: bool | None = None) -> n
     """A row for the `Point` at the start, and after each frozen step, learning step, or any."""
     from deixis_ros.bags.sessions import COUNTED  # too slow to import for every run of a sweep
 
-    gains, extra_moves = [(0.0,) * 5], [0]
-    for session in sessions:
-        for step, extra in zip(session.steps, session.extra_moves, strict=True):
-            if COUNTED["steps"](step) and frozen in (None, step.frozen):
-                gains.append((*(COUNTED[name](step) for name in Point._fields[:4]), step.reward))
-                extra_moves.append(extra)
-    totals = np.cumsum(gains, axis=0)
-    return np.column_stack([totals, totals[:, 1] + np.maximum.accumulate(extra_moves)])
+    steps = [
+        step for session in sessions for step in session.steps if frozen in (None, step.frozen)
+    ]
+    steps = list(filter(COUNTED["steps"], steps))
+    gains = [(*(COUNTED[name](step) for name in Point._fields[:4]), step.reward) for step in steps]
+    totals = np.cumsum([(0,) * 5, *gains], axis=0, dtype=float)
+    extra_moves = np.maximum.accumulate([0, *(step.extra_moves for step in steps)])
+    return np.column_stack([totals, totals[:, 1] + extra_moves])
 
 
 def budget_of(curve: np.ndarray) -> dict[str, int]:

@@ -8,7 +8,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import as_completed
+from concurrent.futures import Future, as_completed
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,7 +43,7 @@ def in_parallel(
     multiprocessing.resource_tracker.ensure_running()  # starting it would clear the mask
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
-        running = {pool.schedule(attempt, (work, job)): job for job in jobs}
+        running: dict[Future[Any], Any] = {pool.schedule(attempt, (work, job)): job for job in jobs}
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         for future in as_completed(running):
             try:

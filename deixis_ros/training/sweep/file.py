@@ -83,7 +83,7 @@ class TaskEntry(Settings):
 
     task: str | None = None
     random: Annotated[int, Field(ge=1, le=MAX_GOALS)] | None = None
-    conditions: int = Field(1, ge=1, le=3)
+    conditions: int = Field(default=1, ge=1, le=3)
     join: Literal["all", "any"] | None = None
     cubes: dict[ColourName, Whole] = Field(default={"red": 1, "green": 1, "blue": 2})
     slots: int = 4

@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from deixis_ros.bags.reader import Bag
-from deixis_ros.bags.sessions import count_steps, decoded, extra_moves_of, sessions_in
+from deixis_ros.bags.sessions import count_steps, decoded, sessions_in, total_moves
 from deixis_ros.description import SUMMARY_FORMAT, RunDescription
 from deixis_ros.errors import InputError
 from deixis_ros.files import check_settings, read_bounded, read_json
@@ -197,7 +197,7 @@ def _read_recording(folder: Path) -> RunRecord:
             run = describe_graph_run(RunFolder.open(folder))
     status = next((part.status for part in reversed(sessions) if part.status), Status())
     tests, curve = count_steps(sessions, frozen=True), totals_along(sessions)
-    curve[-1, -1] = curve[-1, 1] + extra_moves_of(status)
+    curve[-1, -1] = max(curve[-1, -1], total_moves(status, int(curve[-1, 1])))
     spent = {**count_steps(sessions, frozen=run.frozen), "moves": curve[-1, -1]}
     results: dict[str, Any] = {
         "stopped_early": bool(run.budget) and all(spent[unit] < n for unit, n in run.budget.items())
