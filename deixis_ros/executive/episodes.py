@@ -61,7 +61,6 @@ class Episodes:
         if scene.cubes:
             height = max(self.task.height, *scene.heights)
             self._change_task(cubes=Counter(scene.cubes), start=None, height=height)
-        self._executive.expect_cubes(self.task.first_scene.cubes)
         return scene
 
     def _begin(self, action: Action) -> tuple[int, str]:
@@ -74,6 +73,7 @@ class Episodes:
             return CUT_SHORT, f"The episode cannot begin: {error}"
         if scene and (refused := self._refusal(scene)):
             return refused
+        self._executive.expect_cubes(self.task.first_scene.cubes, action.start == "table")
         set_limits(self.world.mirror.state, limits_for(self.task, action.frozen))
         self.world.resets = self._policies[action.start]
         self.world.moves_left = self.move_budget - self._executive.status.moves

@@ -54,7 +54,7 @@ class Timing:
 
 
 class Executive:
-    """The `Table` of a `PhysicalWorld`, played on the middle slots of the mat."""
+    """The `Table` of a `PhysicalWorld`, played on the first slots of the mat."""
 
     def __init__(
         self,
@@ -79,6 +79,7 @@ class Executive:
         self._tolerated: set[tuple[int, int]] = set()  # cells that stayed askew
         self._checking: tuple[Scene, ...] | None = None  # expected within a check of the aim
         self._waited_s = 0.0
+        self._cubes_may_change = self._hand_came = False  # the latter since that reading
 
     def look(self) -> Scene:
         if self._reading is None or (not self._moves and self._is_old()):
@@ -92,20 +93,22 @@ class Executive:
             self._ports.moved(Outcome(before, slots, seen, self._resetting, self._frame_id))
             self._count(failed_moves=self._retried or reading.scene != expected)
         self._reading, self._moves, self._looked_at_s = reading, [], time.monotonic()
-        self._plan_failed = self._retried = False
+        self._plan_failed = self._retried = self._hand_came = False
         return seen
 
     def survey(self) -> Scene:
         """Look at whatever cubes a person has left on the slots, without straightening any."""
-        self._cubes, self._reading, self._moves = (), None, []
+        self.expect_cubes([])
+        self._reading, self._moves = None, []
         self._wait_for_a_good_frame()
         self._reading = self._sure_reading(None, self._read_at_rest())
         self._looked_at_s = time.monotonic()
         self.withdraw_request()
         return self._on_task_slots(self._reading.scene)
 
-    def expect_cubes(self, colours: list[str]) -> None:
-        self._cubes = tuple(colours)
+    def expect_cubes(self, colours: list[str], may_change: bool = False) -> None:
+        """With `may_change`, a person may add or take cubes, and is not asked to undo that."""
+        self._cubes, self._cubes_may_change = tuple(colours), may_change
 
     def move(self, move: Move, resetting: bool) -> None:
         assert self._reading, "look before you move"
@@ -280,6 +283,12 @@ class Executive:
         expected = self._expected() if self._checking is None else self._checking
         request = FrameRequest(time.time_ns(), self._cubes, jaws, expected)
         self._frame_id, reading = self._ports.detect(request)
+        self._hand_came |= reading.doubt is Doubt.HAND
+        # With no hand seen, a cube that is missing is more likely hidden than taken.
+        is_persons_doing = self._hand_came or len(reading.cubes) > len(self._cubes)
+        if reading.doubt is Doubt.COUNT and self._cubes_may_change and is_persons_doing:
+            self.expect_cubes([])
+            return self._read_at_once(gripping)
         return self._aiming.observe(reading)
 
     def _problem(self, reading: Reading) -> str:

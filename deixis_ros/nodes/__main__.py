@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import logging
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ def run_node(name: str, folder: Path) -> None:
     from deixis_ros.runs.folder import RunFolder
 
     run = RunFolder.open(folder)
+    logging.getLogger("deixis_ros.compiled").addFilter(lambda _: lifetime.is_first_to("compile"))
     try:
         with (
             Link(name, run.settings.network, lifetime.is_over, parameters=True) as link,

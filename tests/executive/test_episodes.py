@@ -4,7 +4,8 @@ import pytest
 
 from deixis_ros.executive.episodes import Episodes
 from deixis_ros.messages.topics import RESET, Action
-from deixis_ros.world.base import CUT_SHORT, GOING_ON, SOLVED
+from deixis_ros.sim.camera.props import hand
+from deixis_ros.world.base import CUT_SHORT, GOING_ON, INTERRUPTED, SOLVED
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import senses_for
 from deixis_ros.world.tasks import load_task
@@ -35,7 +36,7 @@ def act(episodes, *names):
 def test_with_nothing_to_solve_no_cube_is_touched(bench, scene, goal, ending, words):  # noqa: F811
     bench.lay_out(scene)
     if scene.cubes:
-        meddling.nudge(bench.rig, 3, 0.008, 0.0)  # which a run would straighten
+        meddling.nudge(bench.rig, 2, 0.008, 0.0)  # which a run would straighten
     step = begin(Episodes(bench.table(), TASK, SENSES, 0), "table", goal)
     assert (step.ending, step.episode, set(bench.commands) - {"show"}) == (ending, 0, set())
     assert words in step.refusal
@@ -53,7 +54,7 @@ def test_goals_and_cubes_change_between_episodes_and_every_move_is_counted(bench
     assert (episodes.world.mirror.scene, table.status.reset_moves) == (held, 0)
 
     step = begin(episodes, "random", '{"holding": "yellow"}')
-    assert bench.rig.table.scene().stacks[1:4] == episodes.world.mirror.scene.stacks
+    assert bench.rig.table.scene().stacks[:3] == episodes.world.mirror.scene.stacks
     assert episodes.world.mirror.scene.cubes == OTHER_CUBES.cubes
     moves = sum(verb != "show" for verb in bench.commands)
     assert step.extra_moves + 1 == table.status.moves == moves > table.status.reset_moves > 0
@@ -61,3 +62,17 @@ def test_goals_and_cubes_change_between_episodes_and_every_move_is_counted(bench
     episodes.move_budget = moves + 1
     assert "budget" in begin(episodes, "random").refusal
     assert table.status.moves == moves
+
+
+@pytest.mark.parametrize("stack", [("red", "blue"), ()], ids=["added", "taken"])
+def test_a_cube_that_a_person_adds_or_takes_is_accepted_when_solving_the_table(bench, stack):  # noqa: F811
+    bench.lay_out(OTHER_CUBES)
+    episodes = Episodes(table := bench.table(fresh_s=0.0, quiet_s=5.0), TASK, SENSES, 0)
+    begin(episodes, "table", '{"holding": "yellow"}')
+    bench.lay_out(changed := Scene((*OTHER_CUBES.stacks[:2], stack)))
+    bench.rig.in_view = [] if stack else hand(0.27, 0.05, 0.03)
+    bench.person = lambda: bench.rig.in_view.clear()
+    assert act(episodes, "focus-on-red", "pick-up").ending == INTERRUPTED
+    assert begin(episodes, "table").ending == GOING_ON
+    assert (episodes.world.mirror.scene, table.status.help_requests) == (changed, 0)
+    assert table.status.moves == 0

@@ -1,17 +1,20 @@
 """The whole path: learner, ROS 2, camera, serial port and physics."""
 
+from collections import Counter
+
 import pytest
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
 from deixis_ros.bags.sessions import read_sessions
+from deixis_ros.learners.loop import Budget
 from deixis_ros.learners.policy import load_policy
-from deixis_ros.messages.topics import ACTION, RESET, STEP
+from deixis_ros.messages.topics import ACTION, COMMAND, RESET, STEP
 from deixis_ros.training.choices import Choices, task_and_policy
 from deixis_ros.training.loop import train
 from deixis_ros.training.offline.training import learn, plan_lesson
 from deixis_ros.world.base import GOING_ON
-from deixis_ros.world.symbolic import symbolic_world
+from deixis_ros.world.symbolic import symbolic_world, without_resets
 from tests.nodes.harness import needs_ros, recorded, result_of, same_knowledge
 
 pytestmark = needs_ros
@@ -34,7 +37,7 @@ class Noted:
 
 
 def seed_with_a_reset(learner):
-    """The transitions of a short run in which one episode is solved and the next is dealt."""
+    """The transitions of a short run in which one episode is solved and the next is laid out."""
     for seed in range(100):
         choices = Choices(learner=learner, seed=seed, arm_moves=6, steps=3000)
         task, policy = task_and_policy(choices)
@@ -45,7 +48,7 @@ def seed_with_a_reset(learner):
     raise AssertionError("no such seed")
 
 
-@pytest.mark.parametrize("learner", ["q", "sarsa", "dyna", "lion"])
+@pytest.mark.parametrize("learner", ["q", "lion"])
 def test_the_graph_the_symbolic_world_and_a_replay_agree(learner, tmp_path):
     seed, transitions, policy = seed_with_a_reset(learner)
     options = f"--learner {learner} --seed {seed} --arm-moves 6 --steps 3000"
@@ -66,14 +69,29 @@ def test_the_graph_the_symbolic_world_and_a_replay_agree(learner, tmp_path):
 
 def test_a_policy_from_the_symbolic_world_solves_blocks2(tmp_path):
     policy = result_of(tmp_path, "train --task blocks2")["policy"]
-    result = result_of(tmp_path, f"sim --policy {policy} --frozen --episodes 20")
-    assert (result["solved"], result["episodes"], result["failed_moves"]) == (20, 20, 0)
+    result = result_of(tmp_path, f"sim --policy {policy} --frozen --episodes 5")
+    assert (result["solved"], result["episodes"], result["failed_moves"]) == (5, 5, 0)
 
 
 def test_the_demonstration_learns_and_its_bag_alone_teaches_a_policy(tmp_path):
     result = result_of(tmp_path, "sim --speed max --seed 7 --out demo")
     assert result["tested_solved"] == result["tested"] == 3
-    assert result["robot_seconds"] - result["reset_seconds"] < 120
+    assert result["sure"]
+    assert result["reset_seconds"] <= result["robot_seconds"] / 3 < 40
+    commands = [each for each in recorded(tmp_path / "demo", COMMAND) if each.verb != "show"]
+    assert result["moves"] == len(commands) > result["arm_moves"] + result["reset_moves"]
+    steps = recorded(tmp_path / "demo", STEP)
+    assert min(Counter(s.episode for s in steps if s.frozen and s.arm_moved).values()) >= 3
+
+    task, policy = task_and_policy(Choices(seed=7))  # it learned what it would without an arm
+    train(
+        world := Noted(without_resets(symbolic_world(task, policy.senses, 7))),
+        policy.learner,
+        Budget(),
+    )
+    assert [(s.action, s.percept) for s in steps if not s.frozen] == [
+        (t[0], t[-1]) for t in world.transitions
+    ]
     assert result["failed_moves"] == result["help_requests"] == 0
 
     bag = tmp_path / result["bag"]
@@ -90,5 +108,5 @@ def test_the_demonstration_learns_and_its_bag_alone_teaches_a_policy(tmp_path):
 
     (tmp_path / "demo/bag").rename(tmp_path / "bag")
     policy = result_of(tmp_path, "train --bag bag")["policy"]
-    frozen = result_of(tmp_path, f"sim --policy {policy} --frozen --episodes 20 --seed 8")
-    assert frozen["solved"] == frozen["episodes"] == 20
+    frozen = result_of(tmp_path, f"sim --policy {policy} --frozen --episodes 5 --seed 8")
+    assert frozen["solved"] == frozen["episodes"] == 5

@@ -61,6 +61,11 @@ class Lifetime:
             network.is_present(self._domain, name) for name in self._node.outlives
         )
 
+    def is_first_to(self, deed: str) -> bool:
+        """True for only one node of the run, so that a message is printed once."""
+        self._claim = network.announce(self._domain, deed)
+        return self._claim is not None
+
     def _ask_to_end(self, *_: object) -> None:
         if not self._asked:
             self._asked = True
