@@ -40,6 +40,11 @@ def _launch(request: preparing.RunRequest, write_folder: Callable[[], RunFolder]
     def conclude() -> None:
         claim.close()
         preparing.conclude(run, output)
+        has_learned_since = run.settings.outside_agent or run.pupil.exists()
+        if has_learned_since and (run.folder / "report.html").exists():  # the page wrote it
+            from deixis_ros.ui.report.page import write_report
+
+            write_report(run.folder)
 
     return Launch(run, domain, _greeting(run, domain), conclude)
 

@@ -68,10 +68,11 @@ class Episodes:
         try:
             if action.goal:
                 self._change_task(goal=json.loads(action.goal))
-            scene = self.survey() if action.start == "table" else None
+            scene = self.survey() if action.start == "table" or action.goal else None
         except ValueError as error:
             return CUT_SHORT, f"The episode cannot begin: {error}"
-        if scene and (refused := self._refusal(scene)):
+        refused = self._refusal(scene) if scene else None
+        if refused and (action.start == "table" or refused[0] != SOLVED):  # a reset undoes a goal
             return refused
         self._executive.expect_cubes(self.task.first_scene.cubes, action.start == "table")
         set_limits(self.world.mirror.state, limits_for(self.task, action.frozen))

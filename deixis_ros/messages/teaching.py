@@ -38,6 +38,7 @@ class Prompt:
     skill: str = ""  # the one that is being taught or done
     scene: Scene = NO_SCENE  # the one that is asked about
     guess: str = ""  # the goal in words
+    rivals: str = ""  # other goals that fit, a line each, with their probabilities
     lesson: str = "[]"  # JSON: a list of [scene, wanted, shown]
     skills: str = "{}"  # JSON: each saved skill's goal in words
 
@@ -52,7 +53,7 @@ class Prompt:
 
 
 def read_evidence(text: str) -> list[Evidence]:
-    return [Evidence(parse_scene(scene), *rest) for scene, *rest in json.loads(text)]
+    return [Evidence(parse_scene(scene), *map(bool, rest)) for scene, *rest in json.loads(text)]
 
 
 def evidence_as_json(evidence: list[Evidence]) -> str:

@@ -5,7 +5,7 @@ import math
 import socketserver
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from deixis_ros.arm.so101.kinematics import (
 )
 from deixis_ros.sim import meddling
 from deixis_ros.sim.camera.solids import BOX, Solid
+from deixis_ros.sim.faults import injected
 from deixis_ros.sim.virtual_rig import VirtualRig
 from deixis_ros.vision import hand_tag
 from deixis_ros.world.scene import COLOURS, Scene
@@ -48,6 +49,7 @@ class ScriptedPerson:
     def __init__(self, rig: VirtualRig, seed: int = 0) -> None:
         self._rig, self._random = rig, np.random.default_rng(seed)
         self._looks, self._scene = rig.camera.looks, rig.table.scene()
+        self._faults = ExitStack()
         self._middle_rad: Vector = np.zeros(len(JOINTS))
 
     def ask(self, step: str, words: str, **details: Any) -> bool:
@@ -123,6 +125,12 @@ class ScriptedPerson:
         meddling.rearrange(self._rig, read_scene(scene))
         for slot in range(self._rig.table.layout.slots):
             meddling.nudge(self._rig, slot, *self._random.normal(0.0, PINCH_ERROR_M, 2))
+
+    def _do_break(self, fault: str) -> None:
+        self._faults.enter_context(injected(self._rig, fault))
+
+    def _do_mend(self) -> None:
+        self._faults.close()
 
     def _stack(self, slot: int, stack: tuple[str, ...]) -> None:
         slots = range(self._rig.table.layout.slots)

@@ -14,11 +14,12 @@ from deixis_ros.messages.teaching import NO_SCENE, Evidence, Prompt, Reply, evid
 from deixis_ros.runs import skills
 from deixis_ros.runs.effects import with_known_effects
 from deixis_ros.teaching.performer import Attempt, Performer
-from deixis_ros.training.teaching import with_learned_goal
+from deixis_ros.training.teaching import replay_lesson, with_learned_goal
 from deixis_ros.world.goal import Goal
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.task import Task
 
+RIVALS = 2
 TEXTS = {
     "menu": "Call up a skill, or teach another.",
     "example": "Show me what you want.",
@@ -80,13 +81,13 @@ class Classroom:
         self.policy = new_policy("dyna-rules", self._performer.policy.senses, seed=0)
         self._name, self._lesson = name, Lesson(self.policy.learner, self._table.height)
         try:
-            for scene, wanted, shown in earlier:
-                (self._lesson.show if shown else self._lesson.answer)(scene, wanted)
+            replay_lesson(self._lesson, earlier)
             if self._converse(self._lesson):
                 self._save(self.policy, self._lesson, may_replace or is_taken)
         finally:
             if not self.result["saved"]:
-                self._note(f"{name} was not saved.")
+                hint = " `deixis teach --resume` goes on with it." * bool(self._lesson.examples)
+                self._note(f"{name} was not saved.{hint}")
             self._name, self._lesson = "", None
             self._list_skills()
 
@@ -198,7 +199,8 @@ class Classroom:
             guess = lesson.guess()
             words = guess.in_words() if guess else ""
             fields |= {"skill": self._name, "lesson": evidence_as_json(evidence)}
-            fields |= {"guess": _sentence(words)}
+            rivals = (f"{share:.0%}  {_sentence(rival)}" for rival, share in lesson.rivals(RIVALS))
+            fields |= {"guess": _sentence(words), "rivals": "\n".join(rivals)}
             counts = {"shown": lesson.shown, "questions": lesson.questions}
             self.result |= {**counts, "sure": lesson.sure, "goal": words}
         return Prompt(time.time_ns(), phase, text, notice, skills=self._skills, **fields)

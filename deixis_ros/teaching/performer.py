@@ -11,7 +11,7 @@ from deixis_ros.world.base import GOING_ON, INTERRUPTED, SOLVED, World
 from deixis_ros.world.goal import Goal
 from deixis_ros.world.scene import Scene
 
-EMPTY_HAND = Goal(holding="nothing")
+EMPTY_HAND = Goal.model_validate({"holding": "nothing"})
 
 
 class Workspace(World, Protocol):

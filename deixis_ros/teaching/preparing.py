@@ -25,8 +25,9 @@ from deixis_ros.runs.preparing import RunRequest, check_request
 from deixis_ros.runs.resuming import recover_sessions
 from deixis_ros.training.choices import Choices, describe_run
 from deixis_ros.training.teaching import with_learned_goal
+from deixis_ros.world.palette import named_rgb
 from deixis_ros.world.scene import COLOURS
-from deixis_ros.world.senses import SensesSpec, build_senses
+from deixis_ros.world.senses import build_senses, senses_for
 from deixis_ros.world.task import Task
 from deixis_ros.world.tasks import load_task
 from deixis_ros.world.typed_scenes import read_scene
@@ -135,7 +136,10 @@ def _table(rig: Rig, options: ClassOptions, skill: Task | None = None) -> Task:
         cubes = {"cubes": dict.fromkeys(rig.camera.colours or COLOURS, 1)}
     if start := cubes.get("start"):
         cubes["start"] = [*start, *[()] * (slots - len(start))]
-    colours = {**((skill and skill.colours) or {}), **((source and source.colours) or {})}
+    # A name that no table of colours knows is drawn as the camera has measured it.
+    colours = {name: rgb for name, rgb in rig.camera.colours.items() if not named_rgb(name)}
+    for task in filter(None, (skill, source)):
+        colours |= task.colours or {}
     fields = {"slots": slots, "height": rig.layout.height, "colours": colours or None, **cubes}
     fields |= {"name": skill.name, "goal": skill.goal} if skill else {"goal": ANY_GOAL}
     table = check_settings(fields, Task, "the table")
@@ -145,7 +149,7 @@ def _table(rig: Rig, options: ClassOptions, skill: Task | None = None) -> Task:
 
 def _begin(request: ClassRequest) -> RunFolder:
     (choices, _, manner, *_), table, teaching = request
-    spec = SensesSpec(view="focused", actions="original", colours=table.palette.names)
+    spec = senses_for(table).spec.model_copy(update={"colours": table.palette.names})
     policy = new_policy(DEFAULT_LEARNER, build_senses(spec), choices.seed)
     description = describe_run(choices, table, policy, None)
     if not teaching.goal:

@@ -1,18 +1,24 @@
-"""Lessons without an arm: examples from a file, and a task's goal in the teacher's place."""
+"""Lessons without an arm: examples from a file or a bag, or a goal in the teacher's place."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from deixis_ros.bags.lessons import recorded_lessons
+from deixis_ros.bags.reader import Bag
+from deixis_ros.bags.sessions import sessions_in
 from deixis_ros.errors import DeixisError, InputError
 from deixis_ros.files import Settings, check_settings, read_settings
 from deixis_ros.learners.dyna_rules import DynaRules
-from deixis_ros.learners.policy import Policy
+from deixis_ros.learners.policy import Policy, new_policy
+from deixis_ros.learners.registry import DEFAULT_LEARNER
 from deixis_ros.learners.relational.lesson import MAX_EXAMPLES, MAX_QUESTIONS, Lesson
+from deixis_ros.messages.teaching import Evidence
 from deixis_ros.training.choices import Choices, describe_run, task_and_policy, without_task
 from deixis_ros.training.curves import Curve
 from deixis_ros.training.symbolic import Training
@@ -102,12 +108,37 @@ def lesson_training(choices: Choices, default_task: Task | None = None) -> Train
                 on_progress(lesson.questions / MAX_QUESTIONS)
                 lesson.answer(scene, bool(holds(world.goal, world.cells(scene))))
 
-    def totals() -> dict[str, Any]:
-        counts = {"shown": lesson.shown, "questions": lesson.questions}
-        return {**counts, "sure": lesson.sure, "guess": lesson.words()}
-
-    curve = Curve(counts_moves=True)
+    curve, totals = Curve(counts_moves=True), partial(_totals, lesson)
     return Training(description.model_copy(update=changes), policy, None, learn, curve, totals)
+
+
+def replay_lesson(lesson: Lesson, evidence: Iterable[Evidence]) -> None:
+    for scene, wanted, shown in evidence:
+        (lesson.show if shown else lesson.answer)(scene, wanted)
+
+
+def _totals(lesson: Lesson) -> dict[str, Any]:
+    counts = {"shown": lesson.shown, "questions": lesson.questions}
+    return {**counts, "sure": lesson.sure, "guess": lesson.words()}
+
+
+def recorded_lesson_training(bag: Bag, name: str | None, choices: Choices) -> Training:
+    """Replays the lesson of this name in a bag of `deixis teach`, by default the last."""
+    _refuse_arm_options(choices)
+    lessons = {skill: evidence for skill, evidence in recorded_lessons(bag).items() if evidence}
+    name = name or next(reversed(lessons), "")
+    if name not in lessons:
+        held = ", ".join(lessons) or "none with an example"
+        raise InputError(f"{bag.path}: holds no such lesson; it holds {held}")
+    session = sessions_in(bag)[0]
+    policy = new_policy(choices.learner or DEFAULT_LEARNER, session.senses, 0, choices.parameters)
+    lesson = Lesson(policy.learner, session.task.height)
+    replay_lesson(lesson, lessons[name])
+    description = describe_run(choices, session.task, policy, None, place="bags")
+    description = description.rewarded_by_a_person(session.description.goal_id)
+    description = description.model_copy(update={"task": name, "resets": "none"})
+    curve, totals = Curve(counts_moves=True), {**_totals(lesson), "replayed": True}
+    return Training(description, policy, None, lambda _: None, curve, lambda: totals)
 
 
 def solved_scene(world: SymbolicWorld) -> Scene:

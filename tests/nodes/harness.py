@@ -52,12 +52,12 @@ def recorded(folder, topic):
 class Running:
     """A command in a process group of its own, as a shell would start it."""
 
-    def __init__(self, words, folder, env):
+    def __init__(self, words, folder, env, stdin=subprocess.DEVNULL):
         self.process = subprocess.Popen(
             list(map(str, words)),
             cwd=folder,
             env=env,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=(out := tempfile.TemporaryFile()),  # noqa: SIM115
             stderr=(err := tempfile.TemporaryFile()),  # noqa: SIM115
             start_new_session=True,
@@ -112,8 +112,8 @@ class Running:
 
 
 @contextmanager
-def running(words, folder, **variables):
-    started = Running(words, folder, environment(**variables))
+def running(words, folder, stdin=subprocess.DEVNULL, **variables):
+    started = Running(words, folder, environment(**variables), stdin)
     try:
         yield started
     finally:

@@ -33,10 +33,17 @@ PATH = click.Path(path_type=Path)
     type=click.Choice(["scripted"], case_sensitive=False),
     help="Let the task's goal show one example and answer the learner's questions.",
 )
+@click.option(
+    "--lesson", metavar="NAME", help="Which lesson of a taught run's bag.  [default: the last]"
+)
 @click.argument("more_bags", type=PATH, nargs=-1, metavar="")
 @json_option
 def command(
-    as_json: bool, bags: tuple[Path, ...], more_bags: tuple[Path, ...], **options: Any
+    as_json: bool,
+    bags: tuple[Path, ...],
+    more_bags: tuple[Path, ...],
+    lesson: str | None,
+    **options: Any,
 ) -> None:
     """Learn a task without an arm: by reward, from examples or from bags.
 
@@ -60,6 +67,8 @@ def command(
 
     if more_bags and not bags:
         raise click.UsageError(f"unexpected argument '{more_bags[0]}'; a bag follows --bag")
+    if lesson and not bags:
+        raise click.UsageError("--lesson needs --bag")
     choices = Choices(**options)
     if choices.examples or choices.teacher:
         from deixis_ros.training.teaching import lesson_training
@@ -68,9 +77,12 @@ def command(
             raise click.UsageError("--bag goes with neither --examples nor --teacher")
         training = lesson_training(choices)
     elif bags:
+        from deixis_ros.runs.skills import check_name
         from deixis_ros.training.offline.training import bag_training
 
-        training = bag_training(bags + more_bags, choices, output.warn)
+        training = bag_training(
+            bags + more_bags, choices, output.warn, lesson and check_name(lesson)
+        )
     else:
         training = symbolic_training(choices)
     result = train_into_folder(training, choices.out, output)

@@ -61,22 +61,18 @@ class RemoteWorkspace(RemoteWorld):
 
     def begin(self, goal: Goal, fresh: bool) -> tuple[int, str]:
         self.goal = goal.model_dump_json(by_alias=True, exclude_none=True)
-        ending, refusal = self._begin_with("table")  # which also finds out whether it is possible
-        return self._begin_with("nearby") if fresh and ending != CUT_SHORT else (ending, refusal)
+        self.start = "nearby" if fresh else "table"
+        try:
+            self.reset()
+        except RefusedError as error:
+            return SOLVED if error.is_met else CUT_SHORT, str(error)
+        return GOING_ON, ""
 
     def look(self) -> Scene:
         try:
             return self.survey()
         except RefusedError as error:
             raise InputError(str(error)) from None
-
-    def _begin_with(self, start: str) -> tuple[int, str]:
-        self.start = start
-        try:
-            self.reset()
-        except RefusedError as error:
-            return SOLVED if error.is_met else CUT_SHORT, str(error)
-        return GOING_ON, ""
 
     def lay_out(self, scene: Scene) -> None:
         self._lay_out(request := LayOut(time.time_ns(), scene))

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from deixis_ros.bags.reader import Warn
+from deixis_ros.bags.lessons import is_taught
+from deixis_ros.bags.reader import Bag, Warn
 from deixis_ros.bags.sessions import Session, count_steps, parse_json, read_sessions
 from deixis_ros.errors import InputError
 from deixis_ros.learners.loop import Budget, new_tally
@@ -18,6 +19,7 @@ from deixis_ros.training.offline.guide import guide
 from deixis_ros.training.offline.replay import replay
 from deixis_ros.training.offline.world import Exchange, recorded_moves, recorded_world
 from deixis_ros.training.symbolic import Training
+from deixis_ros.training.teaching import recorded_lesson_training
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import check_senses_fit
 from deixis_ros.world.state import UNLIMITED
@@ -39,7 +41,15 @@ class OfflineTraining(NamedTuple):
     verdicts: dict[Scene, bool] | None  # a person's, which stand for the task's goal
 
 
-def bag_training(paths: Sequence[Path], choices: Choices, on_warning: Warn) -> Training:
+def bag_training(
+    paths: Sequence[Path], choices: Choices, on_warning: Warn, lesson: str | None = None
+) -> Training:
+    """A taught run's lesson is replayed, unless a task's goal is to be learned from its moves."""
+    taught = [path for path in paths if is_taught(Bag(path, lambda _: None))]
+    if lesson or (taught and not choices.task):
+        if len(paths) > 1:
+            raise InputError("a lesson is replayed from one bag; give --task to learn from several")
+        return recorded_lesson_training(Bag(paths[0], on_warning), lesson, choices)
     totals: dict[str, Any] = {"warnings": [], "sure": False}
 
     def warn(problem: str) -> None:

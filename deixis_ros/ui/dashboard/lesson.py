@@ -7,7 +7,7 @@ from deixis_ros.messages.teaching import NO_SCENE, REPLY, Evidence, Prompt, Repl
 from deixis_ros.ui.dashboard.controls import Buttons, Graph
 from deixis_ros.ui.dashboard.editor import SceneEditor
 from deixis_ros.ui.dashboard.pictures import ScenePainter
-from deixis_ros.ui.markup import Html, counted, joined, tag
+from deixis_ros.ui.markup import Html, belief, counted, joined, tag
 
 ANSWERS = {  # the large buttons: each verb's look and label
     "yes": ("yes", "Yes"),
@@ -19,9 +19,9 @@ OTHERS = {
     "accept": "Accept the guess",
     "save": "Save it unproved",
     "take-back": "Take back",
-    "more": "Show another scene",
+    "more": "Show another",
     "back": "Back to the questions",
-    "cancel": "Drop this lesson",
+    "cancel": "Cancel",
     "quit": "Finish",
 }
 
@@ -38,7 +38,8 @@ class LessonView:
         parts: dict[str, str] = {"prompt": self._prompt(prompt, buttons, table)}
         if prompt.guess:
             title = "My guess" if prompt.skill else "The goal"
-            parts["belief"] = joined([tag("h2", title), tag("div.belief", tag("b", prompt.guess))])
+            rivals = prompt.rivals and f"Or perhaps:\n{prompt.rivals}"
+            parts["belief"] = joined([tag("h2", title), belief(f"{prompt.guess}\n{rivals}")])
         if evidence := prompt.evidence:
             parts["evidence"] = self._evidence(evidence)
         if prompt.phase == "menu" or not prompt.guess:
@@ -51,7 +52,7 @@ class LessonView:
         elif prompt.phase in ("example", "menu") and self._is_drawing:
             picture = self.editor.show(buttons)
         elif prompt.phase == "example":
-            picture = tag("p.rules", "Build it on the mat, and take your hands away.")
+            picture = tag("p.playing", "Build it on the mat, and take your hands away.")
         else:
             picture = table if prompt.phase in ("menu", "working") else Html()
         large = dict(ANSWERS)

@@ -68,7 +68,7 @@ def motion(feed: Feed) -> str:
     if command is None or command.verb not in ("pick", "put"):
         if command and command.verb == "touch":
             return "Checking its aim: feeling for the table."
-        is_reset_due = feed.next_action == RESET and feed.action.start != "table"
+        is_reset_due = feed.next_action == RESET and feed.action and feed.action.start != "table"
         return "Next, the arm lays out a new scene." if is_reset_due else ""
     colour = None
     if scene and command.verb == "put":
