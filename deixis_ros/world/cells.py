@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from deixis_ros.compiled import compiled
+from deixis_ros.errors import InputError
 from deixis_ros.world.palette import MAX_COLOURS
 from deixis_ros.world.scene import Move, Scene
 
@@ -23,6 +24,11 @@ MAX_CUBES = 64
 
 def to_cells(scene: Scene, height: int, colours: Sequence[str]) -> np.ndarray:
     """`height` is how many cubes a slot has room for."""
+    if strangers := set(scene.cubes).difference(colours):
+        raise InputError(
+            f"the scene {scene} has {', '.join(sorted(strangers))}; "
+            f"the colours in use are {', '.join(colours)}"
+        )
     cells = np.full((len(scene.stacks) + 1, height + 2), AIR, np.int8)
     for column, stack in enumerate([(scene.held,) if scene.held else (), *scene.stacks]):
         cells[column, : len(stack) + 1] = [TABLE, *(1 + colours.index(cube) for cube in stack)]

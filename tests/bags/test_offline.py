@@ -61,10 +61,27 @@ def test_a_tower_bag_teaches_red_on_blue(bags):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"learner": "dyna", "view": "wide"}, {"learner": "q", "view": "propositional"}]
+    "options",
+    [
+        {},
+        {"learner": "dyna", "view": "wide"},
+        {"learner": "q", "view": "propositional"},
+        {"learner": "q", "view": "scene"},
+        {"learner": "dyna", "actions": "options"},
+    ],
 )
 def test_a_bag_teaches_other_learners_with_other_views(bags, options):
     assert solved_of_100(taught([bags / "blocks2"], **options)) >= 95
+
+
+def test_a_bag_keeps_the_user_s_colours(tmp_path):
+    cubes = "cubes: {orange: 1, light-blue: 1, wood: 2}"
+    for name, goal in (("made", "above: [orange, wood]"), ("new", "holding: light-blue")):
+        (tmp_path / f"{name}.yaml").write_text(f"{cubes}\ngoal: {{{goal}}}")
+    record(tmp_path / "bag", task=str(tmp_path / "made.yaml"), arm_moves=40, seed=1)
+    assert solved_of_100(taught([tmp_path / "bag"], task=str(tmp_path / "new.yaml"))) >= 95
+    with pytest.raises(InputError, match="light-blue"):
+        taught([tmp_path / "bag"], task="tower")
 
 
 def test_only_recorded_moves_are_ever_learned_from(tmp_path):

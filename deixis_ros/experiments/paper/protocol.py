@@ -21,7 +21,7 @@ from deixis_ros.world.task import Rewards
 from deixis_ros.world.tasks import load_task
 
 SOLVED_SCORE, SOLVED_TESTS = 0.9, 20
-TEST_SEEDS = 2**40  # added to a run's seed, so that no test deals what any run learned from
+TEST_SEEDS = 2**40  # added to a run's seed, so that no test has the starts of any run
 TRUE_STATE = "true state"
 
 STEPS, ARM_MOVES, SCORE, NODES = range(4)  # the columns of a curve

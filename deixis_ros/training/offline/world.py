@@ -124,16 +124,18 @@ def recorded_world(
     )
     sizes = np.array([(len(scene.stacks), height) for scene, height in numbers])
     leads_to = np.full((len(numbers), MAX_SLOTS + 1), NEVER_MADE)
-    trips, dealt, was_resetting = [], [], True
+    trips, recorded_starts, was_resetting = [], [], True
     for before, slot, moved, height, resetting in links:
         scene = numbers[before, height]
         if not wanted[scene]:
             leads_to[scene, slot + 1] = numbers[moved, height]
             trips.append(Trip(scene, slot + 1))
-            dealt += [scene] if was_resetting and not resetting else []
+            recorded_starts += [scene] if was_resetting and not resetting else []
         was_resetting = resetting
     # Half the episodes start as the recorded ones did, and half anywhere along the way.
     anywhere = np.unique([trip.scene for trip in trips]).astype(np.int64)
-    starts = np.concatenate([anywhere, np.resize(np.array(dealt or anywhere), len(anywhere))])
+    starts = np.concatenate(
+        [anywhere, np.resize(np.array(recorded_starts or anywhere), len(anywhere))]
+    )
     percept, here = np.zeros(len(senses.features), np.int8), np.zeros(1, np.int64)
     return RecordedWorld(state, goal, percept, scenes, sizes, leads_to, wanted, starts, here), trips
