@@ -1,23 +1,15 @@
 """The PyBullet world: a table, the arm and cubes, in the mat frame. Friction alone holds a cube."""
 
 import math
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
-from xml.etree import ElementTree
 
 import numpy as np
 
-from deixis_ros.arm.so101.kinematics import (
-    BASE_LINK_M,
-    JAW,
-    JOINTS,
-    Vector,
-    inverse_kinematics,
-    jaw_angle,
-)
+from deixis_ros.arm.model import GRIPPER, ArmModel, Vector
+from deixis_ros.arm.so101.kinematics import SO101, inverse_kinematics
 from deixis_ros.errors import InputError
-from deixis_ros.paths import data_path
+from deixis_ros.sim.arm_body import load_arm, mesh_boxes
 from deixis_ros.sim.bullet import connect
 from deixis_ros.sim.profile import Simulator
 from deixis_ros.world.layout import Layout, Pose
@@ -30,8 +22,7 @@ ON_SLOT_M = 0.010  # how far from its slot a cube still counts as lying on it
 AT_REST = 1e-3  # m/s and rad/s. After 2 s of it, a stack sleeps until something comes near.
 NEAR_M = 0.005  # with Bullet's 0.02, each stack would keep its neighbours awake
 SERVO_LAG_S = 0.03  # a servo closes on its target with this time constant
-MOTORS = list(range(len(JOINTS)))
-TOOL_LINK = len(JOINTS)
+START_GAP_M = 0.0386
 FLAWLESS = Simulator()
 
 
@@ -51,7 +42,9 @@ class BulletTable:
         gui: bool = False,
         palette: Palette = STANDARD,
         truth: Simulator = FLAWLESS,
+        model: ArmModel | None = None,
     ) -> None:
+        self.model = model = model or SO101()
         self.layout, self.palette, self._mat_scale = layout, palette, truth.camera.mat_scale
         self.client: Any = connect(gui)
         self.client.setGravity(0, 0, -9.81)
@@ -64,9 +57,11 @@ class BulletTable:
         self.client.resetDebugVisualizerCamera(0.55, 70, -25, (0.2, 0, 0.08))
         self.seconds = 0.0
         self.top = self.add_box((1.2, 1.2, 0.04), Pose(0.2, 0, -0.02, 0), (0.6, 0.6, 0.6))
-        self.arm = self._load_arm(base_m, truth)
+        self.body = load_arm(self.client, model, base_m, truth)
+        self.arm, self._mesh_boxes = self.body.body, mesh_boxes(self.client, self.body.body)
         self._base_m = np.array(base_m)
-        self.pose_arm(inverse_kinematics(np.subtract(layout.shown[:3], base_m), layout.cube_m, 0.3))
+        shown_m, open_rad = layout.shown[:3] - self._base_m, model.jaw_angle(START_GAP_M)
+        self.pose_arm(model.inverse_kinematics(shown_m, layout.cube_m, open_rad))
         self.cubes: list[SimCube] = []
         self.lay_out(scene)
 
@@ -91,42 +86,51 @@ class BulletTable:
         self,
         targets_rad: Sequence[float],
         torques_nm: Sequence[float],
-        speeds_rad_s: Sequence[float] = (1.0,) * len(MOTORS),
+        speeds_rad_s: Sequence[float] | None = None,
     ) -> None:
         """Pull each joint towards its target, with at most this torque and speed."""
-        for motor in MOTORS:
+        speeds_rad_s = speeds_rad_s or [1.0] * len(targets_rad)
+        for motor, (joint, target) in self._motors(targets_rad).items():
             self.client.setJointMotorControl2(
                 self.arm,
                 motor,
                 self.client.POSITION_CONTROL,
-                targets_rad[motor],
-                force=torques_nm[motor],
-                maxVelocity=speeds_rad_s[motor],
+                target,
+                force=torques_nm[joint],
+                maxVelocity=speeds_rad_s[joint],
                 positionGain=STEP_S / SERVO_LAG_S,
             )
 
+    def _motors(self, joints_rad: Sequence[float] | Vector) -> dict[int, tuple[int, float]]:
+        """Each motor's joint of the model, and its position. The gripper may have several."""
+        motors = {motor: (n, joints_rad[n]) for n, motor in enumerate(self.body.motors)}
+        for motor, (factor, offset) in self.body.followers.items():
+            motors[motor] = GRIPPER, factor * joints_rad[GRIPPER] + offset
+        return motors
+
     def joint_states(self) -> tuple[Vector, Vector, Vector]:
         """Each joint's angle (rad), speed (rad/s) and motor torque (N m)."""
-        angles, speeds, _, torques = zip(*self.client.getJointStates(self.arm, MOTORS), strict=True)
+        states = self.client.getJointStates(self.arm, self.body.motors)
+        angles, speeds, _, torques = zip(*states, strict=True)
         return np.array(angles), np.array(speeds), np.array(torques)
 
     def is_still(self) -> bool:
         cubes_m_s = [self.client.getBaseVelocity(cube.body)[0] for cube in self.cubes]
-        arm_rad_s = self.joint_states()[1][:JAW]
+        arm_rad_s = self.joint_states()[1][:GRIPPER]
         return bool(np.abs(cubes_m_s).max(initial=0) < 0.002 and np.abs(arm_rad_s).max() < 0.02)
 
     def holding_torques_nm(self, joints_rad: Vector) -> Vector:
         """What each joint must give to hold the arm still against gravity."""
-        still = [0.0] * len(MOTORS)
+        still = [0.0] * len(joints_rad)
         return np.array(
             self.client.calculateInverseDynamics(self.arm, joints_rad.tolist(), still, still)
         )
 
     def pose_arm(self, joints_rad: Vector) -> None:
         """Put the arm in a pose, as at the start or as a person's hands do."""
-        for motor, angle in enumerate(joints_rad):
+        for motor, (_, angle) in self._motors(joints_rad).items():
             self.client.resetJointState(self.arm, motor, angle)
-        self.drive(joints_rad.tolist(), [1.0] * len(MOTORS))
+        self.drive(joints_rad.tolist(), self.body.max_efforts)
 
     def clear(self) -> None:
         while self.cubes:
@@ -147,10 +151,12 @@ class BulletTable:
     def hand_over(self, colour: str) -> None:
         """Put a new cube between the jaws, and close them on it."""
         joints = self.joint_states()[0]
-        joints[JAW] = jaw_angle(self.layout.cube_m + 0.0005)
+        joints[GRIPPER] = self.model.jaw_angle(self.layout.cube_m + 0.0005)
         self.pose_arm(joints)
-        self.add_cube(colour, Pose._make([*self.grasp_point(), -joints[0]]))
-        self.drive([*joints[:JAW], -0.1], [1.0] * JAW + [0.3])
+        x, y, z = self.grasp_point()
+        self.add_cube(colour, Pose(x, y, z, math.atan2(y, x)))
+        *efforts, grip = self.body.max_efforts
+        self.drive([*joints[:GRIPPER], self.model.jaw_angle(0.008)], [*efforts, grip / 5])
         self.step(10)
 
     def add_cube(self, colour: str, pose: Pose) -> SimCube:
@@ -181,48 +187,42 @@ class BulletTable:
         )
         return int(body)
 
-    def _load_arm(self, base_m: Sequence[float] | Vector, truth: Simulator) -> int:
-        robot = ElementTree.parse(data_path("sim", "so101.urdf"))
-        for name, error_mm in truth.link_errors_mm.items():
-            (origin,) = robot.findall(f"joint[@name='{name}']/origin")
-            xyz = np.array(origin.attrib["xyz"].split(), float) + np.array(error_mm) / 1000
-            origin.set("xyz", " ".join(map(str, xyz)))
-        tilt = self.client.getQuaternionFromEuler(np.radians([*truth.base_tilt_deg, 0.0]))
-        with tempfile.NamedTemporaryFile(suffix=".urdf") as file:
-            robot.write(file.name)
-            arm = self.client.loadURDF(
-                file.name,
-                np.add(base_m, self.client.rotateVector(tilt, BASE_LINK_M)),
-                tilt,
-                useFixedBase=True,
-                flags=self.client.URDF_USE_INERTIA_FROM_FILE,
-            )
-        for link in (JAW - 1, JAW):
-            self.client.changeDynamics(arm, link, lateralFriction=0.5, frictionAnchor=1)
-        return int(arm)
-
     # The truth, for tests and scoring. No node may read it.
 
     def grasp_point(self) -> Vector:
         """Where the centre of a held cube would be."""
-        state = self.client.getLinkState(self.arm, TOOL_LINK, computeForwardKinematics=True)
-        offset = (-self.layout.cube_m / 2, 0, 0.0019)
+        state = self.client.getLinkState(self.arm, self.body.tool, computeForwardKinematics=True)
+        offset = self.model.grasp_offset(self.layout.cube_m)
         return np.array(self.client.multiplyTransforms(*state[4:6], offset, (0, 0, 0, 1))[0])
 
     def grasp_point_at(self, joints_rad: Vector) -> Vector:
         """The same for other angles. The arm is left as it was."""
         angles, speeds, _ = self.joint_states()
-        for motor, angle in enumerate(joints_rad):
+        for motor, angle in zip(self.body.motors, joints_rad, strict=True):
             self.client.resetJointState(self.arm, motor, angle)
         point = self.grasp_point()
-        for motor in MOTORS:
-            self.client.resetJointState(self.arm, motor, angles[motor], speeds[motor])
+        for motor, angle, speed in zip(self.body.motors, angles, speeds, strict=True):
+            self.client.resetJointState(self.arm, motor, angle, speed)
         return point
 
     def hand_frame(self) -> tuple[Vector, Vector]:
         """The origin of the link that the roll turns, and its axes as columns."""
-        state = self.client.getLinkState(self.arm, JAW - 1, computeForwardKinematics=True)
-        return np.array(state[4]), np.reshape(self.client.getMatrixFromQuaternion(state[5]), (3, 3))
+        link = self.body.motors[GRIPPER - 1]
+        state = self.client.getLinkState(self.arm, link, computeForwardKinematics=True)
+        return self._frame(*state[4:6])
+
+    def meshes(self) -> Iterator[tuple[Vector, Vector, Vector]]:
+        """The centre, half size and axes of the box round each of the arm's meshes."""
+        for link, (centre, half) in self._mesh_boxes.items():
+            if link < 0:
+                position, axes = self._frame(*self.client.getBasePositionAndOrientation(self.arm))
+            else:
+                state = self.client.getLinkState(self.arm, link, computeForwardKinematics=True)
+                position, axes = self._frame(*state[:2])
+            yield position + axes @ centre, half, axes
+
+    def _frame(self, position: Sequence[float], turn: Sequence[float]) -> tuple[Vector, Vector]:
+        return np.array(position), np.reshape(self.client.getMatrixFromQuaternion(turn), (3, 3))
 
     def cell(self, slot: int, level: int) -> Pose:
         """A cell of the mat as it was really printed."""
@@ -230,7 +230,7 @@ class BulletTable:
         return cell._replace(x=cell.x * self._mat_scale, y=cell.y * self._mat_scale)
 
     def pose_at(self, point_m: Sequence[float], jaw_rad: float, pitch_rad: float) -> Vector:
-        """Pose the arm with its true grasp point there, and return its joints."""
+        """Pose an SO-101 with its true grasp point there, and return its joints."""
         aim_m = np.subtract(point_m, self._base_m)
         for _ in range(3):
             joints = inverse_kinematics(aim_m, self.layout.cube_m, jaw_rad, pitch_rad)

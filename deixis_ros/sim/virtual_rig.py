@@ -60,7 +60,8 @@ class VirtualRig:
         self.profile, self.lockstep = profile, lockstep
         truth = profile.simulator
         self.base_m = profile.arm.base_m + np.array([*truth.base_shift_mm, 0.0]) / 1000
-        self.table = BulletTable(profile.layout, scene, self.base_m, gui, palette, truth)
+        model = profile.arm.model
+        self.table = BulletTable(profile.layout, scene, self.base_m, gui, palette, truth, model)
         if truth.scatter:
             scatter(self.table, seed)
         self.lock = threading.RLock()
@@ -146,7 +147,7 @@ class VirtualRig:
     def solids(self) -> list[Solid]:
         """All that is in view now, which may be rendered later."""
         with self.lock:
-            return solids_of(self.table.client) + self.in_view + self._carried()
+            return solids_of(self.table.client) + self.in_view + self._carried() + self._meshes()
 
     def wait(self, seconds: float) -> None:
         """Let simulated time pass at once."""
@@ -181,7 +182,7 @@ class VirtualRig:
             with self.lock:
                 if not self.lockstep:
                     self._catch_up()
-                if self._pty:
+                if self._pty and not self.ros2_control:
                     with suppress(BlockingIOError):  # nothing was sent, or nobody listens
                         os.write(self._pty[0], self.wire.receive(os.read(self._pty[0], 4096)))
 

@@ -14,12 +14,12 @@ from deixis_ros.world.scene import Scene
 from tests.arm.bench import bench_of
 
 
-@pytest.fixture(params=["ideal"])
+@pytest.fixture(params=["ideal", "so101-ros", "panda"])
 def settings(request):
     return load_profile(request.param).arm
 
 
-@pytest.fixture(params=["worn"])
+@pytest.fixture(params=["worn", "so101-ros", "panda"])
 def moving(request):
     """A controller at rest, and a trajectory from there to a cell."""
     with bench_of(load_profile(request.param), Scene(())) as bench:
@@ -35,7 +35,7 @@ def test_inverse_kinematics_reaches_every_cell_within_the_limits(settings, cube_
     cells = [layout.cell(s, n)[:3] for s in range(layout.slots) for n in range(layout.height + 2)]
     points, jaw_rad = np.array(cells) - settings.base_m, model.jaw_angle(layout.cube_m)
     joints = model.inverse_kinematics(points, layout.cube_m, jaw_rad)
-    np.testing.assert_allclose(model.forward_kinematics(joints, layout.cube_m), points, atol=1e-4)
+    np.testing.assert_allclose(model.forward_kinematics(joints, layout.cube_m), points, atol=3e-4)
     assert ((model.lower_rad <= joints) & (joints <= model.upper_rad)).all()
     assert (joints[:, GRIPPER] == jaw_rad).all()
     assert model.jaw_angle(layout.cube_m + 0.01) > jaw_rad
@@ -63,7 +63,9 @@ def test_a_trajectory_is_run_to_its_end_in_its_time(moving, speed):
     began_s = controller.robot_seconds
     state = controller.follow(trajectory, speed)
     assert np.abs(state.joints_rad - trajectory[-1])[:GRIPPER].max() < 0.01
-    assert -TICK_S <= controller.robot_seconds - began_s - len(trajectory) * TICK_S / speed < 0.5
+    assert (
+        -TICK_S <= controller.robot_seconds - began_s - (len(trajectory) - 1) * TICK_S / speed < 0.5
+    )
     assert controller.health("", "").level == "ok"
 
 

@@ -85,5 +85,5 @@ def test_a_profile_keeps_its_truth_from_the_rig():
     profile = load_profile(" Worn ")
     assert profile.simulator.servos.bad_frames == 0.01
     assert "simulator" not in profile.rig.model_dump()
-    with pytest.raises(InputError, match="allowed: crooked, ideal, worn or a file"):
+    with pytest.raises(InputError, match=r"allowed: crooked, ideal, .*worn or a file"):
         load_profile("rusty")

@@ -17,8 +17,9 @@ from deixis_ros.arm.urdf import parse_urdf
 from deixis_ros.errors import InputError
 from deixis_ros.world.layout import Layout
 
-SPEED_SHARE, MAX_RAD_S = 0.6, 2.5  # of the URDF's limit, which is often a placeholder
+SPEED_SHARE = 0.6  # of the URDF's limit, which is often a placeholder
 LIMIT_MARGIN_RAD = 0.01
+TURNING_BETWEEN_M = (0.015, 0.055)  # from the rest pose, where the palm is above every stack
 MAX_HOME_ERROR_RAD = math.radians(45)
 
 
@@ -38,7 +39,7 @@ class UrdfArm:
         except (ValueError, KeyError) as error:
             raise InputError(f"{self.urdf}: {error}") from None
         self.lower_rad, self.upper_rad, speeds, self.max_efforts = limits.T
-        self.max_speeds_rad_s = np.minimum(SPEED_SHARE * speeds, MAX_RAD_S)
+        self.max_speeds_rad_s = np.minimum(SPEED_SHARE * speeds, profile.max_speed_rad_s)
         # Planning counts the gripper as opening toward higher positions.
         self.signs = np.ones(len(self.joints))
         if profile.gripper.open < profile.gripper.closed:
@@ -90,9 +91,10 @@ class UrdfArm:
     ) -> Vector:
         points = np.asarray(point_m, float)
         if not np.isfinite(points).all():
-            raise OutOfReachError(f"{point_m} is out of the arm's reach")
+            raise OutOfReachError(f"{points.tolist()} is out of the arm's reach")
         x, y, _ = np.moveaxis(points + self._base_m, -1, 0)
         pitch = self.pitch_rad if pitch_rad is None else pitch_rad
+        turn_rad = turn_rad + self._showing_turn(points, cube_m, jaw_rad)
         targets = np.tile(np.eye(4), (*points.shape[:-1], 1, 1))
         targets[..., :3, :3] = self._orientations(np.arctan2(y, x), pitch, turn_rad)
         targets[..., :3, 3] = points
@@ -101,6 +103,13 @@ class UrdfArm:
         joints[..., :GRIPPER] = solved.reshape(*points.shape[:-1], -1)
         joints[..., GRIPPER] = jaw_rad
         return joints
+
+    def _showing_turn(self, points_m: Vector, cube_m: float, jaw_rad: ArrayLike) -> Vector:
+        """A finger in front of a held cube hides it, so a full hand turns as it comes to rest."""
+        away_m = np.linalg.norm(points_m - self.parked_m, axis=-1)
+        full = np.less(jaw_rad, self.jaw_angle(cube_m))
+        turn_rad = math.radians(self._profile.tool.show_turn_deg)
+        return np.interp(away_m, TURNING_BETWEEN_M, (turn_rad, 0.0)) * full
 
     def _make_solver(self, cube_m: float) -> Solver:
         return Solver(self._chain, self.grasp_offset(cube_m), self._home)
@@ -120,7 +129,8 @@ def _chain(robot: ElementTree.Element, profile: RosArm) -> Chain:
     leading_to = {c.get("link"): j for j in robot.findall("joint") for c in j.findall("child")}
     if profile.tool.frame not in leading_to:
         raise ValueError(f"tool.frame: allowed: {', '.join(map(str, leading_to))}")
-    elements, moving = [profile.tool.frame], []
+    elements = [profile.tool.frame]
+    moving: list[bool] = []
     while (joint := leading_to.pop(elements[0], None)) is not None:
         elements[:0] = [*(p.attrib["link"] for p in joint.findall("parent")), joint.attrib["name"]]
         moving.insert(0, joint.get("type") != "fixed")

@@ -21,6 +21,7 @@ class Tool(Settings):
     frame: str
     pitch_deg: float = Field(default=90.0, ge=20.0, le=90.0)  # of the fingers, below level
     roll_deg: float = 0.0  # about them; at 0 the frame's y points to the arm's left
+    show_turn_deg: float = Field(default=0.0, ge=-90.0, le=90.0)  # of a full hand, at rest
     grasp_mm: Triple = (0.0, 0.0, 0.0)  # from the frame to the middle of the pads
     fingertip_mm: float = Field(default=8.0, ge=0.0, le=10.0)  # how far they reach below that
     fixed_pad_normal: Triple = (0.0, 0.0, 0.0)  # if the frame is on a fixed pad: toward the cube
@@ -49,6 +50,7 @@ class RosArm(Settings):
     home_deg: tuple[float, ...]  # with the hand about in its working pose, over the middle slots
     tool: Tool
     gripper: Gripper
+    max_speed_rad_s: float = Field(default=2.0, ge=0.1, le=2.8)  # reached in 0.14 s
     compliant: bool = False  # its joints yield, so that it may feel for contact
 
     @model_validator(mode="after")
