@@ -6,12 +6,10 @@ The arm runs on a thread of its own, so that the stop service is answered also i
 import importlib.util
 import queue
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from deixis_ros.arm.arm import Arm
 from deixis_ros.arm.controller import ArmState, Health
-from deixis_ros.arm.model import Vector
 from deixis_ros.executive.motor_commands import carry_out
 from deixis_ros.executive.run_control import SERVICES, RunControl
 from deixis_ros.messages.standard import (
@@ -52,7 +50,6 @@ class Telemetry:
         self._boxes = link.sender(ARM)
         self._state: ArmState | None = None
         self._sent_s = 0.0
-        self.goal: Callable[[], Vector]
         link.sender(DESCRIPTION)(rig.arm.model.urdf.read_text())
         link.every_while_heard(DRAW_EVERY_S, self._boxes, self._draw)
         # A stock ROS 2 has tf2_msgs. The wheels do not, and there the markers draw the arm.
@@ -64,8 +61,8 @@ class Telemetry:
         """Called on the arm's thread at each tick."""
         moved_s = state.robot_seconds - self._state.robot_seconds if self._state else 0.0
         is_due = moved_s >= MOVING_EVERY_S or time.monotonic() > self._sent_s + IDLE_EVERY_S
-        if self._commands and moved_s:
-            self._commands(JointState(self._names, self.goal()))
+        if self._commands and moved_s and state.goals_rad is not None:
+            self._commands(JointState(self._names, state.goals_rad))
             is_due = True  # a video has both at every tick
         if is_due:
             self._state, self._sent_s = state, time.monotonic()
@@ -154,7 +151,6 @@ def main(link: Link, run: RunFolder) -> None:
         port = link.receive(link.inbox(PORT), START_S, "the simulator's serial port").path
     telemetry = Telemetry(link, rig, settings.video)
     arm = build_arm(link, rig, port, settings.lockstep, telemetry.on_state)
-    telemetry.goal = lambda: arm.controller.goal
     # In lockstep no simulated time passes between commands, however long they take to come.
     motor = Motor(link, arm, telemetry, parks_when_idle=not settings.lockstep)
 

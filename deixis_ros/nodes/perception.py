@@ -5,6 +5,7 @@ It hosts the executive, so that an arm move needs no further process or round tr
 
 import importlib.util
 import math
+import random
 import time
 from collections import Counter, deque
 from collections.abc import Callable
@@ -235,6 +236,8 @@ class Perception:
         status = replace(status, moves=max(status.moves, known))
         self._executive = Executive(self._ports, rig.layout, task, timing, status, self._aim)
         seed = settings.seed + settings.resumed  # or a resumed run would repeat the same starts
+        if settings.video:  # a policy that imitates the video must not rely on exact places
+            self._executive.checks.variation = random.Random(seed)
         reward = HumanReward(asker(link)) if settings.reward == "human" else None
         self._episodes: Episodes = Episodes(self._executive, task, self._senses, seed, reward, done)
         budget = settings.learning.budget or settings.testing.budget or {}

@@ -29,8 +29,7 @@ def filmed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("filmed")
     with serving(lambda: np.full((49, 65, 3), ORANGE_BGR, np.uint8)) as url:
         options = f"--episodes 2 --video --wrist-camera {url} --speed max --out run"
-        result_of(folder, "train --task red-on-blue --out learned")
-        result_of(folder, f"sim --policy learned --frozen {options}")
+        result_of(folder, f"do red-on-blue --sim {options}")
     return folder, result_of(folder, "bag export run --format lerobot --out towers")
 
 

@@ -220,6 +220,7 @@ class Driver:
             min(self._values(reg.VOLTAGE)) / 10,
             tuple(map(median_low, zip(*self._heats_c, strict=True))),
             tuple(self._values(reg.ALARMS)),
+            self._sent_goals_rad(),
         )
         self.lowest_volts = min(self.lowest_volts, self.state.volts)
         if self.on_state:
@@ -251,6 +252,10 @@ class Driver:
     def _require_all(self, answered: Collection[str]) -> None:
         if missing := {name: id_ for name, id_ in self._ids.items() if name not in answered}:
             raise BusError(inspection.describe_missing(self.bus, missing))
+
+    def _sent_goals_rad(self) -> Vector | None:
+        sent = self._written.get(reg.GOAL_POSITION)
+        return self.encoders.radians(np.array(list(sent.values()))) if sent else None
 
     def _goal_ticks(self, goals_rad: Vector) -> list[int]:
         encoders = self.encoders

@@ -107,7 +107,13 @@ class TrajectoryController(StreamingController):
         rows = np.array([self._readings[name] for name in self._joints])
         positions, speeds, efforts = np.nan_to_num(rows[:, :3]).T * self._model.signs
         loads = efforts / self._model.max_efforts
-        self._state = ArmState(self.robot_seconds, positions, speeds, loads)
+        self._state = ArmState(
+            self.robot_seconds,
+            positions,
+            speeds,
+            loads,
+            goals_rad=self.goal if len(self.goal) else None,
+        )
         if self._on_state:
             self._on_state(self._state)
         return self._state
