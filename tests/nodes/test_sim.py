@@ -12,7 +12,7 @@ from deixis_ros.learners.policy import load_policy
 from deixis_ros.messages.topics import ACTION, COMMAND, RESET, STEP
 from deixis_ros.training.choices import Choices, task_and_policy
 from deixis_ros.training.loop import train
-from deixis_ros.training.offline.training import learn, plan_lesson
+from deixis_ros.training.offline.training import learn, plan_offline
 from deixis_ros.world.base import GOING_ON
 from deixis_ros.world.symbolic import symbolic_world, without_resets
 from tests.nodes.harness import needs_ros, recorded, result_of, same_knowledge
@@ -62,9 +62,9 @@ def test_the_graph_the_symbolic_world_and_a_replay_agree(learner, tmp_path):
     assert same_knowledge(saved, policy.learner)
 
     sessions = read_sessions([tmp_path / result["bag"]], pytest.fail)
-    lesson = plan_lesson(sessions, Choices(learner=learner))
-    learn(lesson, pytest.fail, lambda _: None)
-    assert same_knowledge(saved, lesson.policy.learner)
+    plan = plan_offline(sessions, Choices(learner=learner))
+    learn(plan, pytest.fail, lambda _: None)
+    assert same_knowledge(saved, plan.policy.learner)
 
 
 def test_a_policy_from_the_symbolic_world_solves_blocks2(tmp_path):
