@@ -29,13 +29,17 @@ CAUSES = {
 }
 JOINT_ZERO = (1.2 * DEG, 0.5 * DEG)
 MAT_SCALE = list(CAUSES).index("mat scale")
+OF_THE_ARM = slice(MAT_SCALE + 1, None)  # its flex, links and zeros
+STIFF_SHARE = 0.05  # of those, in an industrial arm
 MAX_CORRECTION_M = 0.030
 STEP_RAD = 1e-5
 
 
-def deviations(model: ArmModel) -> Vector:
+def deviations(model: ArmModel, stiff: bool = False) -> Vector:
     """Two rows: each coefficient's prior deviation, and that of a sudden change."""
-    return np.array([*CAUSES.values(), *[JOINT_ZERO] * len(model.joints[:GRIPPER])]).T
+    rows = np.array([*CAUSES.values(), *[JOINT_ZERO] * len(model.joints[:GRIPPER])]).T
+    rows[:, OF_THE_ARM] *= STIFF_SHARE if stiff else 1.0
+    return rows
 
 
 def jacobian(model: ArmModel, joints_rad: Vector, cube_m: float) -> Vector:

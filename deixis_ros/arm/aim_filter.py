@@ -54,7 +54,8 @@ class AimFilter:
         self.model, self._base_m, self._cube_m = settings.model, settings.base_m, layout.cube_m
         calibration = settings.model_dump_json(exclude={"port", "speed", "slow_moves"})
         self._calibration = hashlib.sha256(calibration.encode()).hexdigest()[:16]
-        prior, change = deviations(self.model)
+        prior, change = deviations(self.model, settings.is_stiff)
+        self._grip_turn_rad = settings.grip_turn_rad
         self.covariance = (
             np.diag([*prior, CAMERA_SCALE_PRIOR, LANDING_PRIOR_M, *[UNKNOWN_OFFSET_M] * 2]) ** 2
         )
@@ -95,7 +96,7 @@ class AimFilter:
         """The jaws have closed on a cube that was measured there."""
         point, rates = self._hand(joints_rad)
         cube_rates = np.outer(self._lean(cube, camera), self._scale)
-        axes = _offset_axes(math.atan2(cube.y, cube.x) + turn_rad).T
+        axes = _offset_axes(math.atan2(cube.y, cube.x) + self._grip_turn_rad + turn_rad).T
         self._set_offset(axes @ (cube[:3] - point), axes @ (cube_rates - rates), GRASP_M)
 
     def released(self) -> None:
@@ -114,7 +115,7 @@ class AimFilter:
 
     def seen(self, joints_rad: Vector, cube: Pose, camera: Vector | None, resting: bool) -> bool:
         """The cube is held at these joints or, if `resting` on its level, was let go at them."""
-        point, rates = self._cube(joints_rad)
+        point, rates = self._cube(joints_rad, shown=not resting)
         if resting:
             point[2], rates[2] = cube.z, 0.0
             rates[:, LANDING] = rates[:, OFFSET][:, 0]
@@ -137,7 +138,7 @@ class AimFilter:
 
     def grasp_point_for(self, cube: Pose) -> Pose:
         """Where the hand must go for its cube to be there."""
-        offset = _offset_axes(math.atan2(cube.y, cube.x)) @ (
+        offset = _offset_axes(math.atan2(cube.y, cube.x) + self._grip_turn_rad) @ (
             self.mean[OFFSET] + (self.mean[LANDING], 0)
         )
         x, y, z = (cube[:3] - offset).tolist()
@@ -158,9 +159,10 @@ class AimFilter:
         rates[:, :CAMERA_SCALE] = error_basis(self.model, joints_rad, self._cube_m)
         return self.model.forward_kinematics(joints_rad, self._cube_m) + self._base_m, rates
 
-    def _cube(self, joints_rad: Vector) -> tuple[Vector, Vector]:
+    def _cube(self, joints_rad: Vector, shown: bool = False) -> tuple[Vector, Vector]:
         point, rates = self._hand(joints_rad)
-        rates[:, OFFSET] = _offset_axes(math.atan2(point[1], point[0]))
+        turn_rad = 0.0 if shown else self._grip_turn_rad
+        rates[:, OFFSET] = _offset_axes(math.atan2(point[1], point[0]) + turn_rad)
         return point, rates
 
     def _lean(self, cube: Pose, camera: Vector | None) -> Vector:

@@ -82,6 +82,16 @@ class ArmSettings(Settings):
         return {name: joints[name] for name in JOINTS}
 
     @property
+    def is_stiff(self) -> bool:
+        """An industrial arm neither yields nor flexes, and its zeros are true."""
+        return bool(self.ros2_control and not self.ros2_control.compliant)
+
+    @property
+    def grip_turn_rad(self) -> float:
+        """Of the jaws at a slot, from closing along the row as they do at the rest pose."""
+        return -math.radians(self.ros2_control.tool.show_turn_deg) if self.ros2_control else 0.0
+
+    @property
     def ids(self) -> dict[str, int]:
         return {name: joint.id for name, joint in self.joints.items()}
 

@@ -74,7 +74,7 @@ class TrajectoryController(StreamingController):
     ) -> None:
         model = cast("UrdfArm", settings.model)
         super().__init__(model.joints)
-        self.feels_contact = bool(settings.ros2_control and settings.ros2_control.compliant)
+        self.feels_contact = not settings.is_stiff
         self._model, self._table_m = model, -settings.base_m[2]
         self._transport, self._lockstep, self._on_state = transport, lockstep, on_state
         self._readings: dict[str, tuple[float, ...]] = {}  # position, speed, effort, stamp

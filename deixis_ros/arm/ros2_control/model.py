@@ -133,6 +133,8 @@ def _chain(robot: ElementTree.Element, profile: RosArm) -> Chain:
     moving: list[bool] = []
     while (joint := leading_to.pop(elements[0], None)) is not None:
         elements[:0] = [*(p.attrib["link"] for p in joint.findall("parent")), joint.attrib["name"]]
+        if joint.get("type") not in ("fixed", "revolute", "continuous"):
+            raise ValueError(f"{joint.get('name')} is {joint.get('type')}; it must turn")
         moving.insert(0, joint.get("type") != "fixed")
     names = [name for name, moves in zip(elements[1::2], moving, strict=True) if moves]
     if tuple(names) != profile.joints:

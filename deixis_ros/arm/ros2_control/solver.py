@@ -19,21 +19,25 @@ SOLVED_RAD, INTERPOLATED_RAD = 0.08, 0.01
 class _WeightedChain(Chain):
     def __init__(self, chain: Chain, offset_m: Vector) -> None:
         super().__init__(chain.links, chain.active_links_mask)
-        self._to_grasp = np.eye(4)
-        self._to_grasp[:, 3] = POSITION_WEIGHT * np.append(offset_m, 1.0)
+        self.to_grasp = np.eye(4)
+        self.to_grasp[:, 3] = POSITION_WEIGHT * np.append(offset_m, 1.0)
 
     def forward_kinematics(self, joints: Any, *options: Any, **named: Any) -> Vector:
-        return super().forward_kinematics(joints, *options, **named) @ self._to_grasp
+        return super().forward_kinematics(joints, *options, **named) @ self.to_grasp
 
 
 class Solver:
     def __init__(self, chain: Chain, offset_m: Vector, home_rad: Vector) -> None:
         self._chain, self._home_rad = _WeightedChain(chain, offset_m), home_rad
+        self._harmonics, to_tool = _harmonics(chain)
+        self._to_grasp = to_tool @ self._chain.to_grasp / (1, 1, 1, POSITION_WEIGHT)
         self._from_home = functools.lru_cache(maxsize=256)(self._solve_from_home)
 
     def frames(self, rows_rad: Vector) -> Vector:
-        frames = np.array([self._chain.forward_kinematics(self._full(row)) for row in rows_rad])
-        return frames / (1, 1, 1, POSITION_WEIGHT)
+        """Forward kinematics of many rows at once, which IKPy lacks."""
+        weights = np.stack([np.ones_like(rows_rad), np.cos(rows_rad), np.sin(rows_rad)], axis=-1)
+        links = np.einsum("rjw,jwab->jrab", weights, self._harmonics)
+        return functools.reduce(np.matmul, links) @ self._to_grasp
 
     def along(self, targets: Vector) -> Vector:
         """A solution takes milliseconds, so a path is solved only where interpolating strays.
@@ -80,6 +84,18 @@ class Solver:
 
     def _full(self, joints_rad: Vector) -> Vector:
         return self._chain.active_to_full(joints_rad, np.zeros(len(self._chain.links)))
+
+
+def _harmonics(chain: Chain) -> tuple[Vector, Vector]:
+    """Each joint's transform as `a + b cos + c sin` of its angle, and the fixed one at the end."""
+    harmonics, fixed = [], np.eye(4)
+    for link, moves in zip(chain.links, chain.active_links_mask, strict=True):
+        at = [fixed @ link.get_link_frame_matrix(angle) for angle in (0, math.pi / 2, math.pi)]
+        if moves:
+            mean = (at[0] + at[2]) / 2
+            harmonics.append([mean, at[0] - mean, at[1] - mean])
+        fixed = np.eye(4) if moves else at[0]
+    return np.array(harmonics), fixed
 
 
 def _errors(frames: Vector, targets: Vector) -> tuple[Vector, Vector]:
