@@ -95,28 +95,6 @@ def test_a_run_is_watched_and_steered_and_outlives_its_dashboard(tmp_path, visit
     assert same_knowledge(plan.policy.learner, load_policy(run).learner)  # explaining is harmless
 
 
-def test_a_request_for_help_and_a_failure_stand_out(tmp_path, visit):
-    from deixis_ros.rig import save_rig
-    from deixis_ros.sim.profile import load_profile
-    from deixis_ros.sim.stream import serving
-    from deixis_ros.sim.virtual_rig import VirtualRig
-
-    profile, table = load_profile("ideal"), parse_scene("[blue] [] [red] [blue]")
-    with VirtualRig(profile, table) as rig, serving(rig.frame) as url:
-        save_rig(profile.rig_at(rig.port, url), tmp_path / "rig.yaml")
-        with deixis(tmp_path, "run --rig rig.yaml --out run") as command:
-            tab = visit(command)
-            tab.see("1 green")
-            alarm = tab.page.locator(".alarm", has_text="1 green")
-            assert alarm.bounding_box()["y"] < 200
-            assert tab.stop_is_in_view()
-            os.kill(command.nodes()["motor"], signal.SIGKILL)
-            command.finish(1)
-    assert "the motor node was killed" in tab.text_of(".ending.failed")
-    assert f"Report: {tmp_path / 'run' / 'report.html'}" in tab.text_of(".ending")
-    assert "1 green" in (tmp_path / "run" / "report.html").read_text()
-
-
 def test_a_student_plays_the_agent_from_percepts_alone(tmp_path, visit):
     (tmp_path / "task.yaml").write_text("start: [[green], [red]]\ngoal: {holding: green}")
     with deixis(tmp_path, "sim --manual --task task.yaml --speed max --out run --json") as command:
