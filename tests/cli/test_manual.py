@@ -1,16 +1,23 @@
 """The commands of the README and the first lesson, taken from those very pages."""
 
-import json
+import itertools
+import os
 import re
+import sys
+import termios
 from pathlib import Path
 
 import pytest
 
-from tests.nodes.harness import deixis, needs_ros
+from tests.nodes.harness import DEIXIS, deixis, needs_ros, running
 from tests.ui.report.pages import rows_in
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("hardware/*.md")])
+TAKE_TERMINAL = (  # as a shell gives it to a command
+    "import fcntl, os, sys, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0);"
+    " os.execv(sys.argv[1], sys.argv[1:])"
+)
 
 
 def blocks(page, language):
@@ -25,8 +32,38 @@ def commands(page):
 
 def run(folder, command):
     line = command.removeprefix("uv run ").removeprefix("deixis ")
-    with deixis(folder, f"{line} --json{' --speed max' * line.startswith('sim')}") as running:
-        return json.loads(running.finish().out)
+    if line.startswith("teach"):
+        return teach_in_a_terminal(folder, f"{line} --speed max --json")
+    with deixis(folder, f"{line} --json{' --speed max' * line.startswith('sim')}") as command:
+        return command.result()
+
+
+def teach_in_a_terminal(folder, line):
+    """Teaches red on blue, reading each question from the blocks that are printed."""
+
+    def asked():
+        prompts = command.err.split("[q]uit\n")[:-1]
+        return prompts[typed] if len(prompts) > typed else None
+
+    keys, terminal = os.openpty()
+    words, typed = [sys.executable, "-c", TAKE_TERMINAL, *DEIXIS, *line.split()], 0
+    with running(words, folder, terminal) as command:
+        while "no more questions" not in (prompt := command.until(asked, "a prompt")):
+            rows = [re.findall(".{9}", f"{row} ") for row in prompt.splitlines()]
+            pairs = (pair for two in itertools.pairwise(rows) for pair in zip(*two, strict=False))
+            is_wanted = ["red", "blue"] in ("".join(pair).split() for pair in pairs)
+            os.write(
+                keys, b"[Blue Red] [green]\n" if not typed else b"y\n" if is_wanted else b"n\n"
+            )
+            typed += 1
+        os.write(keys, b"a\n")
+        command.until(lambda: "I built this" in command.err, "the proof")
+        command.until(lambda: termios.tcgetattr(terminal)[3] & termios.ECHO, "a line to be read")
+        os.write(keys, b"yes\n")
+        result = command.result()
+    for end in (keys, terminal):
+        os.close(end)
+    return result
 
 
 @needs_ros
@@ -48,6 +85,9 @@ def test_the_first_lesson_shows_what_it_says(tmp_path):
         name: results[f"deixis eval runs/{name}"]["score"] for name in ("q", "sarsa", "imagined")
     }
 
+    taught = results["deixis teach pair --sim"]
+    assert (taught["saved"], taught["shown"], taught["solved"]) == (True, 1, 1)
+    assert "a red cube lies on a blue cube" in str(results["deixis skills"])
     assert "I hold a green cube" in results["deixis explain runs/demo"]["explanation"]
     assert scores["q"] < 0.5 < 0.9 < min(scores["sarsa"], scores["imagined"])
     rows = rows_in((tmp_path / "runs" / "lesson.html").read_text())

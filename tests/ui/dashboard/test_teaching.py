@@ -11,17 +11,14 @@ from deixis_ros.calibration.person import RemotePerson
 from deixis_ros.cli.commands import train
 from deixis_ros.messages.codec import parse_scene
 from deixis_ros.messages.standard import JOINT_STATES
+from deixis_ros.messages.teaching import read_evidence
 from deixis_ros.messages.topics import COMMAND, OUTCOME
+from deixis_ros.teaching.preparing import ClassOptions, plan_lesson
 from tests.nodes.harness import deixis, needs_ros, recorded
 
 pytestmark = needs_ros
 
 GOAL = "a red cube lies on a blue cube"
-
-
-@pytest.fixture(autouse=True)
-def own_skills(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
 
 
 def scene_on(tab):
@@ -65,6 +62,7 @@ def test_a_goal_is_built_on_the_page_taught_and_called_up(tmp_path, visit):
             tab.page.set_viewport_size({"width": width, "height": height})
             assert tab.stop_is_in_view()
         press(tab, "Show another", "Slot 0", "Slot 1", "This is not")
+        second = scene_on(tab)
         answer_questions(tab)
         assert not cube_moves(run)
 
@@ -92,6 +90,9 @@ def test_a_goal_is_built_on_the_page_taught_and_called_up(tmp_path, visit):
     assert result["moves"] >= len(cube_moves(run)) > 2
     assert "roof stays as it was" in tab.text_of(".ending.good")
     assert GOAL in (run / "report.html").read_text()
+    options = ClassOptions(False, None, None, None, None, 0, None, False, False, None)
+    resumed = plan_lesson(None, False, run, options, pytest.fail).teaching
+    assert (resumed.skill, read_evidence(resumed.lesson)[2].scene) == ("roof", second)
     words = ["--bag", str(run), "--out", str(tmp_path / "again"), "--json"]
     replayed = json.loads(CliRunner().invoke(train.command, words).stdout)
     assert (replayed["task"], replayed["shown"], replayed["sure"]) == ("roof", 2, True)
