@@ -16,7 +16,7 @@ distribution = setup(
     version="0.1.0",
     packages=find_packages(include=["deixis_ros", "deixis_ros.*"]),
     package_data={
-        "": ["*.css", "*.html", "*.js"],
+        "": ["*.css", "*.npz", "*.html", "*.js"],
         "deixis_ros": ["py.typed"],
         "deixis_ros.nodes.runtime": ["*.xml"],
     },

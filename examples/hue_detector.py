@@ -6,7 +6,7 @@ It looks at the hue where each cube could lie, so it finds no cube that is off i
 import cv2
 import numpy as np
 
-from deixis_ros.vision.camera_calibration import MatTracker
+from deixis_ros.vision.tracking import MatTracker
 
 HUES = {"red": 178, "yellow": 25, "green": 69, "blue": 109}  # OpenCV's, 0 to 180
 

@@ -2,268 +2,239 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import closing
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from benchmarks.seeing.materials import (
+    COLOURLESS,
+    SKINS,
+    Materials,
+    any_of,
+    any_rgb,
+    furnished,
+    relit,
+)
 from deixis_ros.arm.so101.kinematics import JAW, inverse_kinematics, jaw_angle
 from deixis_ros.sim.camera import props
-from deixis_ros.sim.camera.solids import BOX, Solid, solids_of, turned
-from deixis_ros.sim.camera.truth import CameraTruth, Room
+from deixis_ros.sim.camera.solids import BOX, CYLINDER, Solid, solids_of, turned
+from deixis_ros.sim.camera.truth import CameraTruth
 from deixis_ros.sim.camera.webcam import SimCamera
 from deixis_ros.sim.table import BulletTable
 from deixis_ros.vision import mat
 from deixis_ros.vision.reading import Stray
-from deixis_ros.vision.settings import Intrinsics, Rgb
+from deixis_ros.vision.settings import Intrinsics
 from deixis_ros.world.layout import Layout, Pose
-from deixis_ros.world.scene import COLOURS, Scene
+from deixis_ros.world.scene import Scene
 
-T = TypeVar("T")
-
-SIZES = [(640, 480)] * 7 + [(1280, 720)] * 2 + [(1920, 1080)]
-SKINS = [(244, 205, 180), (224, 172, 140), (180, 125, 90), (110, 72, 52)]
+SIZES = [(640, 480)] * 9 + [(1280, 720)]
 SCENES_A_LIGHT = 5
-
-
-class Materials(NamedTuple):
-    """What rooms are made of. A set of cubes lists the colours in the order of `COLOURS`."""
-
-    tables: Sequence[tuple[Any, Rgb]]
-    arms: Sequence[Rgb]
-    cubes: Sequence[Sequence[Rgb]]
-    lamps: Sequence[Rgb]
-
-
-# The reader's thresholds were chosen on TUNED alone. Keep it so.
-TUNED = Materials(
-    tables=[
-        ("plain", (150, 150, 150)),
-        ("wood", (205, 170, 128)),
-        ("wood", (150, 72, 48)),
-        ("wood", (222, 184, 105)),
-        ("cloth", (60, 110, 170)),
-    ],
-    arms=[(235, 235, 228), (45, 45, 48), (200, 35, 38), (240, 115, 25), (40, 90, 200)],
-    cubes=[
-        [(204, 26, 26), (26, 153, 51), (26, 64, 204), (230, 204, 26)],
-        [(235, 75, 70), (45, 170, 130), (60, 160, 225), (240, 215, 60)],
-        [(160, 30, 42), (30, 100, 55), (30, 55, 130), (220, 170, 30)],
-    ],
-    lamps=[(255, 252, 245), (255, 225, 180), (215, 232, 255)],
-)
-HELD_OUT = Materials(
-    tables=[
-        ("stone", (175, 165, 150)),
-        ("stone", (70, 115, 85)),
-        ("wood", (95, 62, 42)),
-        ("wood", (185, 110, 60)),
-        ("cloth", (180, 70, 70)),
-    ],
-    arms=[(238, 205, 45), (50, 160, 75), (125, 60, 170), (175, 25, 55), (140, 142, 148)],
-    cubes=[
-        [(220, 55, 35), (100, 180, 60), (35, 105, 190), (245, 225, 75)],
-        [(190, 45, 65), (20, 130, 95), (70, 85, 185), (235, 190, 45)],
-    ],
-    lamps=[(255, 205, 145), (232, 255, 228), (255, 238, 250)],
-)
+FOREIGN = "foreign"  # the colour of a cube that set-up never saw
+TROUBLES = ("nudge", "topple", "scatter", "hand", "decoy", "foreign")
+MIRROR = np.array([1.0, -1.0, 1.0])
 
 
 class Shot(NamedTuple):
-    """A picture and the truth. `trouble` is "", "hand", "nudge", "topple" or "decoy"."""
+    """A picture and the truth. `trouble` is one of TROUBLES, or empty."""
 
     image: np.ndarray
     scene: Scene
     poses: list[list[Pose]]
+    held_pose: Pose
     strays: list[Stray]
     trouble: str
 
 
 class RenderedRoom:
-    """One random room with a camera and a resting arm in it. Close it after use."""
+    """One random room with a camera and a resting arm in it. Close it after use.
 
-    def __init__(self, materials: Materials, layout: Layout, seed: Sequence[int]) -> None:
-        self.layout, self._materials = layout, materials
-        self._random = np.random.default_rng(seed)
-        self._arm_rgb = self._any(materials.arms)
-        self._cube_rgb = dict(zip(COLOURS, self._any(materials.cubes), strict=True))
+    A `free` camera stands up to 30 degrees aside and 20 to 50 degrees up, at any roll. `size` is
+    the cubes' true size over the layout's.
+    """
+
+    def __init__(
+        self,
+        materials: Materials,
+        layout: Layout,
+        seed: Sequence[int],
+        colours: int,
+        free: bool,
+        size: float = 1.0,
+    ) -> None:
+        self.layout, self._materials, self._free = layout, materials, free
+        self._random = random = np.random.default_rng(seed)
+        paints = any_of(random, materials.cubes)
+        names = [*list(paints)[:4], *random.permutation(list(paints)[4:]).tolist()]
+        self.colours = names[:colours]
+        self._paints = {name: paints[name] for name in self.colours}
+        self._foreign_paints = [*COLOURLESS, *(paints[name] for name in names[colours:])]
+        self._arm_rgb = any_of(random, [*materials.arms, any_rgb(random), paints[names[3]]])
+        self._fittings = [self._fitting() for _ in range(random.integers(9))]
+        self._mirrored = random.random() < 0.5
         self._table = BulletTable(layout, Scene(()))
-        kind, rgb = self._any(materials.tables)
-        clutter, room_seed, noise_seed = self._random.integers((13, 10**9, 10**9)).tolist()
-        room = Room(table=kind, table_colour=rgb, clutter=clutter, seed=room_seed)
-        self.camera = SimCamera(CameraTruth(lens=self._lens(), room=room), layout, noise_seed)
-        self.bump(0.04)
+        self._size_m = layout.cube_m * size
+        truth = CameraTruth(lens=self._intrinsics(), room=furnished(materials, random))
+        self.camera = SimCamera(truth, layout, int(random.integers(10**9)))
+        self.place_camera()
         self.relight()
 
     def close(self) -> None:
         self._table.close()
 
-    def bump(self, reach_m: float) -> None:
-        """Put the camera anywhere within reach of its usual place, aimed roughly as usual."""
-        usual, shift = CameraTruth(), self._random.uniform(-reach_m, reach_m, (2, 3))
-        self._change(
-            position_m=tuple(usual.position_m + shift[0]),
-            aim_m=tuple(usual.aim_m + shift[1] / 3),
-            roll_deg=self._random.uniform(-3, 3),
-        )
+    def place_camera(self) -> None:
+        uniform, usual = self._random.uniform, CameraTruth()
+        position, roll_deg = usual.position_m + uniform(-0.04, 0.04, 3), uniform(-3, 3)
+        if self._free:
+            aside, up = np.radians(uniform((-30, 20), (30, 50)))
+            way = np.array([np.cos(up) * np.cos(aside), np.cos(up) * np.sin(aside), np.sin(up)])
+            position = (0.24, 0, 0) + uniform(0.53, 0.66) * way
+            roll_deg = any_of(self._random, [uniform(-12, 12), uniform(-180, 180)])
+        aim = usual.aim_m + uniform(-0.013, 0.013, 3)
+        self._change(position_m=tuple(position), aim_m=tuple(aim), roll_deg=roll_deg)
 
     def relight(self) -> None:
-        uniform = self._random.uniform
-        bearing = uniform(0, math.tau)
-        exposure = self._any([uniform(0.3, 0.7), *uniform(0.7, 1.2, 2)])
-        light = {
-            "lamp_direction": (math.cos(bearing), math.sin(bearing), uniform(0.7, 2.5)),
-            "lamp_colour": self._any(self._materials.lamps),
-            "shadow": uniform(0.1, 0.55),
-            "glare": uniform(0, 1) ** 2,
-        }
-        self._change(
-            room=self.camera.looks.room.model_copy(update=light),
-            exposure=exposure,
-            noise=uniform(1, 7),
-            blur_px=uniform(0.3, 1.0) * self.camera.looks.lens.size[1] / 480,
-            jpeg_quality=int(uniform(50, 95)),
-        )
-
-    def calibration_pictures(self) -> list[np.ndarray]:
-        """The mat in each corner of the picture, as someone holding the camera would show it."""
-        usual, pictures = self.camera.looks, []
-        for side, far in ((-1, 0), (1, 0), (-1, 1), (1, 1)):
-            eye = (0.55 + 0.1 * far, side * 0.2, 0.45 - 0.1 * far)
-            self._change(position_m=eye, aim_m=(0.08 + 0.26 * far, side * 0.07, 0.0))
-            pictures.append(self.empty_picture())
-        self.camera.looks = usual
-        return pictures
-
-    def empty_picture(self) -> np.ndarray:
-        return self.shoot(Scene(((),) * self.layout.slots)).image
+        self.camera.looks = relit(self.camera.looks, self._materials, self._random)
 
     def shots(self, count: int, trouble: str = "") -> Iterator[Shot]:
-        """Random scenes. The light keeps changing, and half way the camera may be bumped."""
+        """Random scenes. The light keeps changing, and now and then a card covers a marker."""
         for index in range(count):
             if index % SCENES_A_LIGHT == SCENES_A_LIGHT - 1:
                 self.relight()
-            if index == count // 2 and not trouble and self._random.random() < 0.5:
-                self.bump(0.04)
             covers = [self._cover()] if self._random.random() < 0.15 else []
-            yield self.shoot(
-                self._scene(6 if trouble in ("topple", "decoy") else 18), trouble, covers
-            )
+            most = {"topple": 6, "decoy": 6, "foreign": 10, "scatter": 0}.get(trouble, 18)
+            yield self.shoot(self._scene(most), trouble, covers)
 
     def shoot(self, scene: Scene, trouble: str = "", extras: Sequence[Solid] = ()) -> Shot:
         """Cubes lie up to 3 mm and 10 degrees off, and each joint of the arm up to 1 degree."""
-        layout, uniform = self.layout, self._random.uniform
+        layout, random, strays = self.layout, self._random, []
+        self._paints[FOREIGN] = any_of(random, self._foreign_paints)
+        if trouble == "foreign" and random.random() < 0.65:
+            scene = self._with_cube(scene, FOREIGN)
         slack = np.array([0.003, 0.003, 0.0, math.radians(10)])
         poses = [
-            [Pose(*layout.cell(slot, level) + uniform(-slack, slack)) for level in range(height)]
+            [Pose(*layout.cell(slot, at) + random.uniform(-slack, slack)) for at in range(height)]
             for slot, height in enumerate(scene.heights)
         ]
         if trouble == "nudge":
             self._nudge(poses)
-        strays = self._strays(poses) if trouble == "topple" else []
-        strays += [self._decoy(scene)] if trouble == "decoy" else []
-        solids = [*self._arm(scene.held), *extras, *(self._cube(*stray) for stray in strays)]
+        elif trouble == "foreign" and FOREIGN not in scene.cubes:
+            strays = [self._strays(poses, 1)[0]._replace(colour=FOREIGN)]
+        elif trouble in ("topple", "scatter"):
+            strays = self._strays(poses, 6 if trouble == "scatter" else random.integers(1, 4))
+        elif trouble == "decoy":
+            strays = [self._decoy(scene)]
+        arm, held_pose = self._arm(scene.held)
+        solids = [*arm, *extras, *(self._cube(*stray) for stray in strays)]
         for stack in zip(scene.stacks, poses, strict=True):
             solids += map(self._cube, *stack)
         if trouble == "hand":
-            x, y, z, _ = layout.cell(*self._random.integers((layout.slots, layout.height)).tolist())
-            bearing = self._any([-1, 1]) * uniform(0.5, 1.8)
-            solids += props.hand(x + 0.03, y, z + 0.02, bearing, self._any(SKINS))
-        return Shot(self.camera.render(solids), scene, poses, strays, trouble)
+            x, y, z, _ = layout.cell(*random.integers((layout.slots, layout.height)).tolist())
+            bearing = any_of(random, [-1, 1]) * random.uniform(0.5, 1.8)
+            solids += props.hand(x + 0.03, y, z + 0.02, bearing, any_of(random, SKINS))
+        return Shot(self.camera.render(solids), scene, poses, held_pose, strays, trouble)
 
-    def _lens(self) -> Intrinsics:
+    def _intrinsics(self) -> Intrinsics:
         uniform = self._random.uniform
-        ideal, k1 = Intrinsics.ideal(self._any(SIZES), uniform(47, 56)), uniform(-0.25, 0.05)
-        centre = ideal.centre_px + uniform(-0.02, 0.02, 2) * ideal.size[1]
+        ideal = Intrinsics.ideal(any_of(self._random, SIZES), uniform(47, 56))
+        centre, k1 = ideal.centre_px + uniform(-0.02, 0.02, 2) * ideal.size[1], uniform(-0.25, 0.05)
         return ideal.model_copy(update={"centre_px": tuple(centre), "distortion": (k1, -k1 / 3)})
 
     def _scene(self, most: int) -> Scene:
-        stacks: list[list[str]] = [[] for _ in range(self.layout.slots)]
-        for _ in range(self._random.integers(3, most + 1)):
-            self._any([s for s in stacks if len(s) < self.layout.height]).append(self._any(COLOURS))
-        return Scene(tuple(map(tuple, stacks)), self._any([None, self._any(COLOURS)]))
+        random, layout = self._random, self.layout
+        held = any_of(random, [None, any_of(random, self.colours)])
+        scene = Scene(((),) * layout.slots, held)
+        colours = (
+            self.colours if random.random() < 0.75 else random.choice(self.colours, 2).tolist()
+        )
+        most = min(most, layout.slots * layout.height - 1)
+        for _ in range(random.integers(3, most + 1) if most else 0):
+            scene = self._with_cube(scene, any_of(random, colours))
+        return scene
+
+    def _with_cube(self, scene: Scene, colour: str) -> Scene:
+        room = [slot for slot, height in enumerate(scene.heights) if height < self.layout.height]
+        stacks = list(scene.stacks)
+        stacks[any_of(self._random, room)] += (colour,)
+        return scene._replace(stacks=tuple(stacks))
 
     def _nudge(self, poses: list[list[Pose]]) -> None:
-        """Make one stack lean, so that its top cube is 9 mm off."""
-        slot = self._any([slot for slot, stack in enumerate(poses) if stack])
-        bearing = self._random.uniform(0, math.tau)
-        lean = 0.009 * np.array([math.cos(bearing), math.sin(bearing), 0, 0]) / len(poses[slot])
-        for level in range(len(poses[slot])):
-            poses[slot][level] = Pose(*self.layout.cell(slot, level) + lean * (level + 1))
+        """Make one stack lean, so that its top cube is 0.36 widths off, and turned anyhow."""
+        slot = any_of(self._random, [slot for slot, stack in enumerate(poses) if stack])
+        bearing, turn = self._random.uniform((0, -0.8), (math.tau, 0.8))
+        reach_m = 0.36 * self.layout.cube_m
+        lean = np.array([reach_m * math.cos(bearing), reach_m * math.sin(bearing), 0, turn])
+        for level in range(height := len(poses[slot])):
+            poses[slot][level] = Pose(*self.layout.cell(slot, level) + lean * (level + 1) / height)
 
-    def _strays(self, poses: list[list[Pose]]) -> list[Stray]:
-        """One to three cubes anywhere on the mat but on a slot."""
-        size, strays = self.layout.cube_m, []
-        taken = [stack[0] for stack in poses if stack]
-        slots = [self.layout.cell(slot, 0) for slot in range(self.layout.slots)]
-        for _ in range(self._random.integers(1, 4)):
-            pose = slots[0]
-            while any(math.dist(pose[:2], at[:2]) < 0.6 * size for at in slots) or any(
-                math.dist(pose[:2], at[:2]) < 1.42 * size for at in taken
+    def _strays(self, poses: list[list[Pose]], count: int) -> list[Stray]:
+        """Cubes anywhere on the mat but on a slot. Some lie flush with the one before."""
+        size, random, strays = self.layout.cube_m, self._random, list[Stray]()
+        while len(strays) < count:
+            x, y, yaw = random.uniform((0.13, -0.19, 0), (0.29, 0.19, math.pi / 2))
+            others = [*(stack[0] for stack in poses if stack), *(at for _, at in strays)]
+            if strays and random.random() < 0.25:
+                x, y, _, yaw = others.pop()
+                x, y, _ = (x, y, 0) + size * turned(yaw) @ (random.uniform(-0.4, 0.4), 1.02, 0)
+            if all(math.dist((x, y), at[:2]) > 0.6 * size for at in self.layout.stacks) and all(
+                math.dist((x, y), at[:2]) > 1.42 * size for at in others
             ):
-                x, y, yaw = self._random.uniform((0.13, -0.19, 0), (0.29, 0.19, math.pi / 2))
-                pose = Pose(x, y, size / 2, yaw)
-            taken.append(pose)
-            strays.append(Stray(self._any(COLOURS), pose))
+                strays.append(Stray(any_of(random, self.colours), Pose(x, y, size / 2, yaw)))
         return strays
 
     def _decoy(self, scene: Scene) -> Stray:
         """A cube on the mat behind the lowest stack, just where the camera sees it as the next."""
-        height = min(filter(None, scene.heights))
-        slot, eye = scene.heights.index(height), np.array(self.camera.looks.position_m)
-        sight, z_m = self.layout.cell(slot, height)[:3] - eye, self.layout.cube_m / 2
-        x, y, _ = eye + sight * (z_m - eye[2]) / sight[2] + self._random.uniform(-0.004, 0.004, 3)
-        colour = self._any([scene.stacks[slot][-1], self._any(COLOURS)])
-        return Stray(colour, Pose(x, y, z_m, self._random.uniform(0, math.pi / 2)))
+        random, height = self._random, min(filter(None, scene.heights))
+        slot, camera = scene.heights.index(height), np.array(self.camera.looks.position_m)
+        ray, z_m = self.layout.cell(slot, height)[:3] - camera, self.layout.cube_m / 2
+        x, y, _ = camera + ray * (z_m - camera[2]) / ray[2] + random.uniform(-0.004, 0.004, 3)
+        colour = any_of(random, [scene.stacks[slot][-1], any_of(random, self.colours)])
+        yaw = any_of(random, [self.layout.stacks[slot].yaw, random.uniform(0, math.pi / 2)])
+        return Stray(colour, Pose(x, y, z_m, yaw))
 
-    def _arm(self, held: str | None) -> list[Solid]:
-        size = self.layout.cube_m
-        joints = inverse_kinematics(
-            np.array(self.layout.shown[:3]), size, jaw_angle(size + 0.012 * (not held))
-        )
-        joints[:JAW] += np.radians(self._random.uniform(-1, 1, JAW))
+    def _arm(self, held: str | None) -> tuple[list[Solid], Pose]:
+        size, random = self.layout.cube_m, self._random
+        aim = self.layout.shown[:3] + random.uniform(-0.009, 0.009, 3) * (random.random() < 0.25)
+        joints = inverse_kinematics(aim, size, jaw_angle(size + 0.012 * (not held)))
+        joints[:JAW] += np.radians(random.uniform(-1, 1, JAW)) * random.random()
         self._table.pose_arm(joints)
-        parts = solids_of(self._table.client)
+        parts, pose = solids_of(self._table.client), np.r_[self._table.grasp_point(), -joints[0]]
         parts = [part._replace(rgb=self._arm_rgb) if max(part.rgb) > 99 else part for part in parts]
-        if held:
-            parts.append(self._cube(held, Pose(*np.r_[self._table.grasp_point(), -joints[0]])))
-        return parts
+        if self._mirrored:
+            pose *= (1, -1, 1, -1)
+            parts = [
+                part._replace(centre_m=MIRROR * part.centre_m, axes=MIRROR[:, None] * part.axes)
+                for part in parts
+            ]
+        in_hand = [self._cube(held, Pose(*pose), held=True)] if held else []
+        return [*parts, *self._fittings, *in_hand], Pose(*pose)
 
-    def _cube(self, colour: str, pose: Pose) -> Solid:
+    def _fitting(self) -> Solid:
+        """A servo or a bracket above the base: real arms have more corners than the simulated."""
+        random = self._random
+        centre = random.uniform((-0.03, -0.02, 0.03), (0.04, 0.02, 0.2))
+        rgb = any_of(random, [self._arm_rgb, self._arm_rgb, COLOURLESS[0]])
+        shape = any_of(random, [BOX, BOX, BOX, CYLINDER])
+        return Solid(shape, centre, random.uniform(0.004, 0.026, 3), rgb)
+
+    def _cube(self, colour: str, pose: Pose, held: bool = False) -> Solid:
         paint = self._random.uniform(0.93, 1.05) * self._random.uniform(0.97, 1.03, 3)
-        half = [self.layout.cube_m / 2] * 3
-        return Solid(BOX, pose[:3], half, paint * self._cube_rgb[colour], turned(pose.yaw))
+        half, (x, y, z, _) = [self._size_m / 2] * 3, pose
+        centre = x, y, z if held else z * self._size_m / self.layout.cube_m
+        return Solid(BOX, centre, half, paint * self._paints[colour], turned(pose.yaw))
 
     def _cover(self) -> Solid:
         """A card of any colour over one marker."""
-        x, y = self._any(list(mat.MARKER_CENTRES.values())) + self._random.uniform(-0.006, 0.006, 2)
+        centre = any_of(self._random, list(mat.MARKER_CENTRES.values()))
+        x, y = centre + self._random.uniform(-0.006, 0.006, 2)
         return Solid(BOX, (x, y, 0.0005), (0.024, 0.024, 0.0005), self._random.uniform(20, 250, 3))
 
-    def _change(self, **looks: Any) -> None:
-        self.camera.looks = self.camera.looks.model_copy(update=looks)
-
-    def _any(self, choices: Sequence[T]) -> T:
-        return choices[int(self._random.integers(len(choices)))]
+    def _change(self, **truth: Any) -> None:
+        self.camera.looks = self.camera.looks.model_copy(update=truth)
 
 
-class Visit(NamedTuple):
-    """The pictures that set-up takes in a room, and the shots that follow."""
-
-    calibration: list[np.ndarray]
-    empty: np.ndarray
-    samples: np.ndarray  # one cube of each colour
-    shots: Iterator[Shot]
-
-
-def visit(studio: RenderedRoom, scenes: int, troubles: int) -> Visit:
-    """Set up, then take `scenes` ordinary shots and `troubles` of each kind of trouble."""
-
-    def shots() -> Iterator[Shot]:
-        with closing(studio):
-            yield from studio.shots(scenes)
-            for trouble in ("nudge", "topple", "hand", "decoy"):
-                yield from studio.shots(troubles, trouble)
-
-    samples = Scene(((), *((colour,) for colour in COLOURS), ()))
-    pictures = studio.calibration_pictures(), studio.empty_picture(), studio.shoot(samples).image
-    return Visit(*pictures, shots())
+def varied_room(materials: Materials, seed: Sequence[int]) -> RenderedRoom:
+    """With cubes of any size, four to eight colours, and more often than not a free camera."""
+    random = np.random.default_rng(seed)
+    layout = Layout(cube_mm=any_of(random, [20, 25, 25, 25, 25, 30, 32]))
+    colours, free = int(random.integers(4, 9)), random.random() < 0.6
+    return RenderedRoom(materials, layout, seed, colours, free, random.uniform(0.985, 1.03))

@@ -1,70 +1,156 @@
-"""Fitting the weights of `vision.cues`, by logistic regression over each column's height."""
+"""Fitting the classifier's weights, on the very candidates that the reader examines."""
 
-from collections.abc import Callable, Iterator
+import math
+import warnings
+from collections.abc import Callable, Sequence
 
+import cv2
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
 
-from benchmarks.seeing.rooms import TUNED, Shot
-from benchmarks.seeing.scoring import rooms
-from deixis_ros.vision import cues
-from deixis_ros.vision.colours import palette_of
-from deixis_ros.vision.columns import read_columns
-from deixis_ros.vision.reader import SURE_MARGIN, SceneReader
-from deixis_ros.world.scene import COLOURS
+from benchmarks.seeing.materials import TUNED
+from benchmarks.seeing.rooms import Shot, varied_room
+from benchmarks.seeing.snapshots import Snapshot, snapshots
+from benchmarks.seeing.visits import Visit, rendered_visits, set_up
+from deixis_ros.errors import DeixisError
+from deixis_ros.vision.classifier import COVERED, LAYERS, LEAST_CHANCE, NOTHING, TOP
+from deixis_ros.vision.columns import Candidate
+from deixis_ros.vision.fitting import IN_HAND, LOOSE
+from deixis_ros.vision.photographs import Disc, Photograph, overlap
+from deixis_ros.vision.reader import SceneReader
+from deixis_ros.vision.settings import CameraSettings
+from deixis_ros.vision.wireframe import SIZE, Z
 
-RIDGE = 0.3
-UNPREPARED_SHARE = 0.3  # how much a column counts when it is read with no background or colours
-
-
-def fit_weights(
-    scenes: int, seed: int, progress: Callable[[float], None], fix_signs: bool = True
-) -> dict[str, tuple[float, float]]:
-    """Each cue's weight in a stack and in the hand, then the priors'.
-
-    Without `fix_signs`, the data alone decide whether a cue speaks for a cube or against it.
-    """
-    examples: dict[bool, list[tuple[np.ndarray, int, float]]] = {False: [], True: []}
-    for reader, shots in rooms(TUNED, scenes, seed, progress):
-        for shot in shots:
-            for in_hand, terms, height, share in _examples(reader, shot):
-                examples[in_hand].append((terms, height, share))
-    fits = [
-        _fit(*map(np.array, zip(*examples[hand], strict=True)), fix_signs) for hand in (False, True)
-    ]
-    names = [*(cue.name for cue in cues.Cue), *cues.PRIORS]
-    return dict(zip(names, map(tuple, np.round(fits, 1).T.tolist()), strict=True))
+NETWORKS, HIDDEN, EPOCHS = 3, (64, 32), 12
+SHOTS = {"": 6, "foreign": 5, "decoy": 3, "topple": 2, "scatter": 1, "nudge": 1, "hand": 1}
+LANDED, MISSED, IN_CELL = 0.22, 0.36, 0.42  # distances from a true cube, in widths
+SAME_OUTLINE, OTHER_OUTLINE, KEPT_SHARE = 0.76, 0.62, 0.7
 
 
-def _examples(reader: SceneReader, shot: Shot) -> Iterator[tuple[bool, np.ndarray, int, float]]:
-    """For each column: whether it is the hand, its evidence by height, the truth, its share."""
-    projection = reader.project_mat(shot.image)
-    if projection and shot.trouble in ("", "nudge"):
-        look, hand = reader.read_stacks(shot.image, projection).look, reader.layout.slots
-        unprepared = look._replace(background=0 * look.background, palette=palette_of({}))
-        truth = [*shot.scene.stacks, (shot.scene.held,) if shot.scene.held else ()]
-        for seen, share in ((look, 1.0), (unprepared, UNPREPARED_SHARE)):
-            columns = read_columns(seen, projection.frames, hand)
-            terms = np.where(columns.colours[..., None] < 0, np.nan, cues.evidence(columns.cues))
-            for index, stack in enumerate(truth):
-                if list(map(COLOURS.index, stack)) == columns.colours[index, : len(stack)].tolist():
-                    yield index == hand, np.pad(terms[index], ((1, 0), (0, 0))), len(stack), share
-    reader.read(shot.image, gripping=bool(shot.scene.held))  # keeps the background up to date
+class Teacher:
+    """A judge that knows the truth about a shot, and keeps each candidate as an example."""
+
+    def __init__(self) -> None:
+        self.features: list[np.ndarray] = []
+        self.labels: list[int] = []
+        self._cubes: list[tuple[np.ndarray, int]] = []
+        self._held: np.ndarray | None = None
+
+    def show(self, visit: Visit) -> None:
+        """Read a room's shots as a run would, and some of them under handicaps."""
+        layout, lens = visit.layout, visit.intrinsics
+        self._learn(visit.samples)
+        try:
+            settings = set_up(visit, self)
+        except DeixisError:  # set-up would have the camera moved
+            return
+        prepared = SceneReader(settings, layout, self)
+        bumped = SceneReader(CameraSettings(lens=lens), layout, self)
+        # With only the end slots, the stacks between them are loose piles.
+        ends = tuple((x, y, yaw) for x, y, _, yaw in layout.stacks[:: layout.slots - 1])
+        piled = SceneReader(settings, layout.model_copy(update={"poses": ends}), self)
+        for index, shot in enumerate(visit.shots):
+            self._learn(shot)
+            reader = (prepared, prepared, bumped, prepared, prepared, bumped, piled)[index % 7]
+            # With a count that never adds up, a reader is never sure and learns no background.
+            reader.read(shot.image, cubes=None if reader is prepared else [])
+
+    def _learn(self, shot: Shot) -> None:
+        columns = [*shot.poses, *([pose] for _, pose in shot.strays)]
+        self._cubes = [
+            (np.array(pose[:3]), TOP if pose is column[-1] else COVERED)
+            for column in columns
+            for pose in column
+        ]
+        self._held = np.array(shot.held_pose[:3]) if shot.scene.held else None
+
+    def show_snapshot(self, snapshot: Snapshot, random: np.random.Generator) -> None:
+        """Most seeds are nowhere near a cube, so only some of those are examined."""
+        photograph = Photograph(snapshot.image)
+        seeds = photograph.seeds()
+        for seed in seeds:
+            on_a_cube = any(_suits(seed, true) for true in snapshot.shown)
+            if random.random() > (0.4 if on_a_cube else 1.2 * seed[2] / len(seeds)):
+                continue
+            for found, outline in photograph.candidates(seed):
+                best = max(
+                    (overlap(outline, true) for true in snapshot.outlines + snapshot.shown),
+                    default=0,
+                )
+                if best > SAME_OUTLINE:
+                    self._keep(found, TOP)
+                elif best < OTHER_OUTLINE and random.random() < KEPT_SHARE:
+                    self._keep(found, NOTHING)
+
+    def __call__(self, candidate: Candidate) -> np.ndarray:
+        return self._keep(candidate, self._label(candidate))
+
+    def _keep(self, candidate: Candidate, label: int | None) -> np.ndarray:
+        if label is not None:
+            self.features.append(candidate.features)
+            self.labels.append(label)
+        return np.log(np.where(np.arange(3) == (label or NOTHING), 1.0, LEAST_CHANCE))
+
+    def _label(self, found: Candidate) -> int | None:
+        """None for a fit that is neither on a cube nor clearly off it."""
+        size = found.cube[SIZE]
+        if found.place == IN_HAND:
+            if self._held is None:
+                return NOTHING
+            # The distance from the camera is not fitted, and shifts the other two a little.
+            return TOP if math.dist(found.cube[1:3], self._held[1:]) < 0.45 * size else None
+        level = [cube for cube in self._cubes if abs(cube[0][2] - found.cube[Z]) < size / 2]
+        if not level:
+            return NOTHING
+        centre, label = min(level, key=lambda cube: math.dist(cube[0], found.cube[:3]))
+        off = math.dist(centre, found.cube[:3]) / size
+        if off < LANDED:
+            return label
+        if found.place != LOOSE and math.dist(centre, found.guess[:3]) < IN_CELL * size:
+            return label  # the cell is occupied, however poor the fit
+        return NOTHING if off > MISSED else None
 
 
-def _fit(terms: np.ndarray, heights: np.ndarray, shares: np.ndarray, fix_signs: bool) -> np.ndarray:
-    true = np.eye(terms.shape[1])[heights]
-    handicap = np.where(np.isnan(terms[..., 0]), -1e9, SURE_MARGIN * (1 - true))
-    terms = np.nan_to_num(terms)
-    signs = np.sign(cues.IN_A_STACK) * (np.arange(terms.shape[2]) < len(cues.Cue))
-    ridge = RIDGE * (np.abs(signs) + 0.03)
-    signs *= fix_signs
+def _suits(seed: Disc, outline: np.ndarray) -> bool:
+    inside = cv2.pointPolygonTest(outline, seed[:2], False) > 0
+    return inside and seed[2] > 0.27 * cv2.contourArea(outline) ** 0.5
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logs, pull = log_softmax(terms @ weights + handicap, axis=1), weights - signs / 2
-        slope = np.einsum("n,nh,nhk->k", shares, np.exp(logs) - true, terms)
-        return ridge @ pull**2 - shares @ (logs * true).sum(axis=1), slope + 2 * ridge * pull
 
-    bounds = [(0.1 if sign > 0 else None, -0.1 if sign < 0 else None) for sign in signs]
-    return minimize(loss, signs, jac=True, bounds=bounds).x
+def fit_networks(
+    features: Sequence[np.ndarray], labels: Sequence[int], seed: int, networks: int = NETWORKS
+) -> dict[str, np.ndarray]:
+    """The layers, as `vision.classifier` reads them."""
+    inputs = np.array(features)
+    mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 0.02
+    inputs, fitted = (inputs - mean) / spread, []
+    for index in range(networks):
+        network = MLPClassifier(
+            HIDDEN,
+            alpha=0.02,
+            batch_size=256,
+            learning_rate_init=0.002,
+            max_iter=EPOCHS,
+            random_state=seed + index,
+        )
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            network.fit(inputs, labels)
+            network.set_params(warm_start=True, learning_rate_init=0.0002, max_iter=2)
+            network.fit(inputs, labels)
+        weights, biases = network.coefs_, network.intercepts_
+        weights[0] /= spread[:, None]
+        biases[0] -= mean @ weights[0]
+        fitted.append([np.vstack(layer) for layer in zip(weights, biases, strict=True)])
+    return {name: np.float32(layer) for name, *layer in zip(LAYERS, *fitted, strict=True)}
+
+
+def gather_examples(rooms: int, seed: int, progress: Callable[[float], None]) -> Teacher:
+    """From so many rooms of the TUNED materials, and three times as many snapshots."""
+    teacher, random = Teacher(), np.random.default_rng(seed)
+    visits = rendered_visits(lambda i: varied_room(TUNED, [seed, i]), rooms, SHOTS, progress)
+    for index, visit in enumerate(visits):
+        teacher.show(visit)
+        for snapshot in snapshots(TUNED, [seed, index], 3):
+            teacher.show_snapshot(snapshot, random)
+    return teacher

@@ -19,7 +19,7 @@ from deixis_ros.arm.model import OutOfReachError
 from deixis_ros.arm.settings import ArmSettings
 from deixis_ros.arm.so101.lerobot import read_calibration
 from deixis_ros.arm.trajectories import TrajectoryPlanner
-from deixis_ros.calibration.camera import Picture, view_fault
+from deixis_ros.calibration.camera import Picture, check_view
 from deixis_ros.calibration.ranges import short_sweeps
 from deixis_ros.errors import DeixisError
 from deixis_ros.rig import Rig
@@ -31,6 +31,7 @@ class Check(NamedTuple):
     name: str
     level: Literal["ok", "warn", "fail"]
     detail: str  # of a failure: its cause and its fix
+    picture: Path | None = None
 
 
 def check_rig(
@@ -130,8 +131,8 @@ def _check_camera(
         image = picture()
     build_detector(rig.camera, rig.layout)  # opens the picture of the empty scene
     yield Check("camera", "ok", f"{image.shape[1]} x {image.shape[0]} pixels")
-    fault = view_fault(image, rig.camera.lens, rig.layout)
-    yield Check("mat", "fail" if fault else "ok", fault or "in view, with every slot")
+    fault, path = check_view(image, rig.camera.lens, rig.layout)
+    yield Check("mat", "fail" if fault else "ok", fault or "in view, with every slot", path)
 
 
 def _guarded(name: str, checks: Iterable[Check]) -> Iterator[Check]:

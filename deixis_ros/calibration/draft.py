@@ -9,6 +9,7 @@ from deixis_ros.files import Settings, read_settings, write_yaml
 from deixis_ros.rig import load_rig
 from deixis_ros.vision.settings import CameraSettings
 from deixis_ros.world.layout import Layout
+from deixis_ros.world.palette import ColourName
 
 Part = Literal["servos", "arm", "camera", "cubes"]
 
@@ -23,6 +24,7 @@ class Draft(Settings):
     camera: CameraSettings | None = None
     arm: ArmSettings | None = None
     pinch: tuple[int, int, int, int, int, int] | None = None  # ticks
+    colours: tuple[ColourName, ...] = ()  # to ask for; else the rig's own or the standard ones
     fitted: bool = False  # whether `arm` has its signs, trims and base
 
 
@@ -42,6 +44,7 @@ def starting_draft(
     calibration: ArmSettings | None = None,
     redo: Part | None = None,
     restart: bool = False,
+    colours: tuple[str, ...] = (),
 ) -> Draft:
     """The draft on disk or a new one, less whatever the values given now make stale."""
     draft = None if restart else _interrupted(rig_path)
@@ -49,7 +52,7 @@ def starting_draft(
         draft = _to_redo(rig_path, redo) if redo else Draft()
     elif calibration and draft.arm and _same_servos(calibration, draft.arm):
         calibration = None
-    update: dict[str, Any] = {"port": port or draft.port}
+    update: dict[str, Any] = {"port": port or draft.port, "colours": colours or draft.colours}
     if layout and layout != draft.layout:
         update |= {"layout": layout, "pinch": None, "fitted": False}  # the mat is a new one
     if source and not (draft.camera and draft.camera.source == source):

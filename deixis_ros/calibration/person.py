@@ -22,9 +22,10 @@ class Person(Protocol):
         """Something to do that nothing waits for."""
 
 
-def insist(person: Person, step: str, words: str, fault: Callable[[], str], **details: Any) -> None:
-    """Ask until `fault` finds nothing wrong, and say each time what it found."""
-    found = ""
+def insist(
+    person: Person, step: str, words: str, fault: Callable[[], str], found: str = "", **details: Any
+) -> None:
+    """Ask until `fault` finds nothing wrong, and say each time what it found, at first `found`."""
     for _ in range(TRIES):
         person.ask(step, f"Not yet: {found}. {words}" if found else words, **details)
         if not (found := fault()):

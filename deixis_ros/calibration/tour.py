@@ -15,11 +15,12 @@ from deixis_ros.arm.model import OutOfReachError, Vector
 from deixis_ros.arm.settings import TICK_RAD, ArmSettings, Encoders
 from deixis_ros.arm.so101.kinematics import JAW, JOINTS, ROLL, inverse_kinematics
 from deixis_ros.arm.trajectories import time_parameterize
-from deixis_ros.calibration.camera import Picture
+from deixis_ros.calibration.camera import Picture, delayed, measure_lag
 from deixis_ros.calibration.hand_eye import MisfitError, Pinch, Sighting, locate_tag
 from deixis_ros.vision import mat
-from deixis_ros.vision.camera_calibration import MatTracker, find_markers
+from deixis_ros.vision.camera_calibration import find_markers
 from deixis_ros.vision.hand_tag import TAG_ID
+from deixis_ros.vision.tracking import MatTracker
 from deixis_ros.world.layout import Layout
 
 NUDGE_RAD_S, TOUR_RAD_S = 0.35, 0.7
@@ -66,6 +67,10 @@ class Tour:
     def find_signs(self) -> dict[str, int]:
         """Turn each joint a little both ways, and see which way the tag goes."""
         start, signs = self._controller.goal, {}
+        # A lagging stream would show the hand in mid-move.
+        nudged = start + NUDGES_RAD[0] * np.eye(len(JOINTS))[0]
+        lag_s = measure_lag(self._picture, lambda: self._move(nudged))
+        self._picture = delayed(self._picture, lag_s or 0.0)
         for index, name in enumerate(JOINTS[:JAW]):
             places = []
             for side in (-1, 1):

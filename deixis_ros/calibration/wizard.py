@@ -15,19 +15,20 @@ from deixis_ros.arm.feetech.driver import Driver
 from deixis_ros.arm.settings import ArmSettings
 from deixis_ros.calibration import camera, discovery, eeprom, joints, ranges
 from deixis_ros.calibration.camera import Picture
+from deixis_ros.calibration.colours import calibrate_colours
 from deixis_ros.calibration.draft import Draft, draft_path, save_draft
 from deixis_ros.calibration.hand_eye import MisfitError, Pinch
-from deixis_ros.calibration.person import Person, insist
+from deixis_ros.calibration.person import Person
 from deixis_ros.calibration.servo_ids import USUAL_IDS, offer_ids
 from deixis_ros.calibration.tour import Tour
 from deixis_ros.errors import DeixisError
 from deixis_ros.rig import Rig, save_rig
-from deixis_ros.vision.camera_calibration import MatTracker
-from deixis_ros.vision.colour_calibration import learn_colours
 from deixis_ros.vision.detector import Detector, build_detector
 from deixis_ros.vision.pictures import write_picture
 from deixis_ros.vision.settings import CameraSettings
 from deixis_ros.vision.sources.capture import find_cameras
+from deixis_ros.vision.tracking import MatTracker
+from deixis_ros.world.palette import STANDARD
 from deixis_ros.world.scene import Move
 
 BUS_TIMEOUT_S = 0.25
@@ -45,6 +46,7 @@ class SetupWizard:
     say: Callable[[str], None]
     open_camera: Callable[[CameraSettings], AbstractContextManager[Picture]]
     lockstep: bool = False
+    show: Callable[[Path], None] = lambda _: None  # a picture
 
     def run(self) -> Rig:
         if not self.draft.redo:
@@ -102,14 +104,17 @@ class SetupWizard:
         """An arm that is yet to be calibrated calibrates the lens along with itself."""
         self.say("Camera")
         settings = rig.camera
+        if settings.lens is None:  # the intrinsics hold for one focus only
+            with self.open_camera(settings) as picture:
+                camera.place_camera(picture, self.person, None, rig.layout, self.show)
+            settings = camera.settle_focus(settings)
         with self.open_camera(settings) as picture:
             if self.draft.fitted and settings.lens is None:
-                lens, error_px = camera.find_lens(picture, self.person, rig.layout)
+                lens, error_px = camera.find_intrinsics(picture, self.person)
                 self.say(f"The lens fits the pictures to {error_px:.2f} pixels.")
                 settings = settings.model_copy(update={"lens": lens})
-            elif camera.view_fault(picture(), settings.lens, rig.layout):
-                fault = lambda: camera.view_fault(picture(), settings.lens, rig.layout)  # noqa: E731
-                insist(self.person, "camera", camera.HOME, fault, place="home")
+            if settings.lens:
+                camera.place_camera(picture, self.person, settings.lens, rig.layout, self.show)
         self._save(camera=settings)
         return rig.model_copy(update={"camera": settings})
 
@@ -146,33 +151,44 @@ class SetupWizard:
         words = "Leave the hand and the mat bare, with no tag or cube. Stand clear: the arm moves."
         self.person.ask("clear", words)
         arm = Arm(rig.arm, rig.layout, lockstep=self.lockstep)
-        with self.open_camera(rig.camera) as picture, _powered(arm):
+        settings = rig.camera.model_copy(update={"lag_s": 0.0, "colours": {}, "empty_scene": None})
+        with self.open_camera(settings) as take, _connected(arm):
+            lag_s = _wake_and_measure_lag(arm, take)
+            if lag_s:
+                self.say(f"The camera lags, so each look will wait {lag_s:.1f} s.")
+            picture = camera.delayed(take, lag_s)
             background = picture()
-            words = (
-                "Put one cube of each colour on a slot of its own, and stand clear: one will move."
+            names = self.draft.colours or tuple(rig.camera.colours) or STANDARD.names
+            settings = calibrate_colours(
+                picture, self.person, settings, rig.layout, names, self.say
             )
-            self.person.ask("colours", words)
-            colours = learn_colours(picture(), rig.camera.lens, rig.layout)
-            self.say(f"Learned the colours {', '.join(colours)}.")
-            settings = rig.camera.model_copy(update={"colours": colours, "empty_scene": None})
             _move_a_cube(arm, build_detector(settings, rig.layout), picture)
         empty = self.path.with_name(f"{self.path.stem}-empty.png")
         write_picture(empty, background)
-        settings = settings.model_copy(update={"empty_scene": Path(empty.name)})
+        settings = settings.model_copy(update={"lag_s": lag_s, "empty_scene": Path(empty.name)})
         return rig.model_copy(update={"camera": settings})
 
 
 @contextmanager
-def _powered(arm: Arm) -> Iterator[Arm]:
+def _connected(arm: Arm) -> Iterator[Arm]:
     """Parks the arm at the end. After Ctrl-C it holds its pose instead."""
     with closing(arm):
         try:
             arm.connect()
-            arm.wake()
             yield arm
         except KeyboardInterrupt:
             arm.stop()
             raise
+
+
+def _wake_and_measure_lag(arm: Arm, picture: Picture) -> float:
+    lag_s = camera.measure_lag(picture, arm.wake)
+    if lag_s is None:  # it stood at rest already
+        arm.park()
+        lag_s = camera.measure_lag(picture, arm.wake)
+    if lag_s is None:
+        raise DeixisError("the camera does not show the arm moving: is its picture frozen?")
+    return lag_s
 
 
 def _move_a_cube(arm: Arm, detector: Detector, picture: Picture) -> None:

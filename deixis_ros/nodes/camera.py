@@ -20,6 +20,7 @@ from deixis_ros.vision.sources.camera import DEADLINE_S, Camera, CameraError
 TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 ENCODINGS = {  # bytes a pixel, and the conversion to BGR
     "bgr8": (3, None),
+    "8uc3": (3, None),  # what cv_bridge calls a picture of OpenCV's that it is told nothing about
     "rgb8": (3, cv2.COLOR_RGB2BGR),
     "bgra8": (4, cv2.COLOR_BGRA2BGR),
     "rgba8": (4, cv2.COLOR_RGBA2BGR),
@@ -27,14 +28,20 @@ ENCODINGS = {  # bytes a pixel, and the conversion to BGR
     "uyvy": (2, cv2.COLOR_YUV2BGR_UYVY),
     "yuv422_yuy2": (2, cv2.COLOR_YUV2BGR_YUY2),
     "yuyv": (2, cv2.COLOR_YUV2BGR_YUY2),
+    "nv21": (1, cv2.COLOR_YUV2BGR_NV21),
+    "nv12": (1, cv2.COLOR_YUV2BGR_NV12),
 }
+PLANAR = ("nv21", "nv12")  # the rows of brightness are followed by half as many of colour
 OTHER_CLOCK_S = 3.0  # a stamp further than this from our clock tells nothing of the picture's age
 
 
 class ImageTopic:
     """An `Image` or `CompressedImage` topic of some other node, as a camera."""
 
-    def __init__(self, link: Link, topic: str, film: Film | None = None) -> None:
+    def __init__(
+        self, link: Link, topic: str, film: Film | None = None, lag_s: float = 0.0
+    ) -> None:
+        self._lag_s = lag_s
         self._link, self._topic, self._film = link, topic, film
         self._images: Inbox[Any] = Inbox()
         self._subscribed = False
@@ -42,6 +49,7 @@ class ImageTopic:
     def frame(self, deadline_s: float = DEADLINE_S) -> np.ndarray:
         """A BGR picture that was taken after this call began."""
         asked_s = time.time()
+        self._link.idle(self._lag_s)  # a driver may stamp a picture when it arrives, not when taken
         if not self._link.wait(self._subscribe, deadline_s):
             raise CameraError(f"nobody publishes an Image or a CompressedImage on {self._topic}")
         # One picture may be waiting in our queue, and the next may have been under way.
@@ -82,9 +90,14 @@ def to_bgr(message: Any, topic: str) -> np.ndarray:
             f"{topic}: encoding {message.encoding!r}; allowed: {', '.join(ENCODINGS)}"
         )
     depth, conversion = ENCODINGS[message.encoding.lower()]
+    height, step = message.height, message.step
+    if message.encoding.lower() in PLANAR and height:
+        # Drivers disagree on whether `step` counts the colour rows, so it is worked out.
+        height = height * 3 // 2
+        step = len(message.data) // height
     try:
-        rows = np.frombuffer(message.data, np.uint8).reshape(message.height, message.step)
-        image = rows[:, : message.width * depth].reshape(message.height, message.width, depth)
+        rows = np.frombuffer(message.data, np.uint8).reshape(height, step)
+        image = rows[:, : message.width * depth].reshape(height, message.width, depth)
         return image.copy() if conversion is None else cv2.cvtColor(image, conversion)
     except (ValueError, cv2.error):
         raise CameraError(f"{topic}: a picture's data does not fit its size") from None
@@ -107,9 +120,9 @@ def main(link: Link, run: RunFolder) -> None:
     with filming_wrist_camera(link, run.settings.wrist_camera), ExitStack() as stack:
         if topic := image_topic(settings.source):
             film = stack.enter_context(filming(link, "front")) if run.settings.video else None
-            serve(ImageTopic(link, topic, film).frame)
+            serve(ImageTopic(link, topic, film, settings.lag_s).frame)
         else:
             camera = stack.enter_context(closing(Camera(settings)))
             if run.settings.video:
-                stack.enter_context(filming_stream(link, "front", camera))
+                stack.enter_context(filming_stream(link, "front", camera, settings.lag_s))
             serve(camera.frame)

@@ -12,6 +12,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from deixis_ros.errors import InputError
 from deixis_ros.messages import topics
+from deixis_ros.messages.detection import DETECTION
 from deixis_ros.messages.standard import DIAGNOSTICS, Diagnosis
 from deixis_ros.messages.teaching import PROMPT, REPLY, Prompt, Reply
 from deixis_ros.nodes.runtime.link import TICK_S, Link
@@ -50,6 +51,8 @@ class Display:
         link.listen(topics.STATUS, self._on_status)
         link.listen(topics.MODE, lambda mode: self._notice("mode", STATES.get(mode.state, "")))
         link.listen(topics.RECORDING, lambda recording: self._notice("disk", recording.problem))
+        link.listen(topics.CAMERA_FAULT, lambda it: self._notice("camera", f"Camera: {it.problem}"))
+        link.listen(DETECTION, lambda _: self._notice("camera", ""))
         link.listen(DIAGNOSTICS, self._on_diagnosis)
 
     def say(self, line: str, style: str | None = None) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from deixis_ros.errors import InputError
 from deixis_ros.executive.table import check_fit
-from deixis_ros.files import read_json, write_json, write_yaml
+from deixis_ros.files import read_json, read_settings, write_json, write_yaml
 from deixis_ros.learners.policy import load_policy, save_policy
 from deixis_ros.rig import Rig, default_rig_path, load_rig, save_rig
 from deixis_ros.runs.describing import describe_graph_run
@@ -19,6 +19,7 @@ from deixis_ros.sim.profile import load_profile
 from deixis_ros.training.choices import Choices, describe_run, explorer_and_pupil, without_task
 from deixis_ros.training.loop import stops_by_itself
 from deixis_ros.vision.detector import users_class
+from deixis_ros.world.task import Task
 
 # With no budget. A learner that can be `sure` learns until it is.
 LEARNING, TESTING = Phase(budget={"episodes": 5, "arm_moves": 60}), Phase(budget={"episodes": 3})
@@ -66,7 +67,7 @@ def write_folder(request: RunRequest, display: Display) -> RunFolder:
     else:
         run = _begin(choices, rig, manner)
     if run.settings.simulated:
-        save_rig(rig, run.rig)
+        save_rig(_seeing(rig, read_settings(run.task, Task), manner), run.rig)
     write_json(run.description_file, describe_graph_run(run, choices.learner).model_dump())
     run.summary.unlink(missing_ok=True)
     run.save()
@@ -119,6 +120,22 @@ def _find_rig(
     return load_rig(file), {"rig": Path(file or default_rig_path()).expanduser().resolve()}
 
 
+def _seeing(rig: Rig, task: Task, manner: dict[str, Any]) -> Rig:
+    """A rig whose camera knows the task's colours. A real one must have been set up with them."""
+    if manner.get("simulator"):
+        from deixis_ros.sim.profile import with_palette
+
+        return with_palette(rig, task.palette)
+    known = rig.camera.colour_names
+    is_ours = not manner.get("detector") and "detector" not in (manner.get("without") or ())
+    if is_ours and (unknown := sorted(set(task.first_scene.cubes) - set(known))):
+        raise InputError(
+            f"task {task.name} has {', '.join(unknown)} cubes; this rig knows {', '.join(known)}"
+            f"; run `deixis setup --redo cubes --colours {','.join(task.palette.names)}`"
+        )
+    return rig
+
+
 def _begin(choices: Choices, rig: Rig, manner: dict[str, Any]) -> RunFolder:
     task, policy, pupil = explorer_and_pupil(choices)
     if manner["reward"] == "human" and not choices.frozen:
@@ -126,6 +143,7 @@ def _begin(choices: Choices, rig: Rig, manner: dict[str, Any]) -> RunFolder:
     check_fit(task, rig.layout)
     if manner.get("simulator"):
         task.check_colours_are_defined()
+    _seeing(rig, task, manner)
     learning, testing = Phase(budget={}) if stops_by_itself(policy.learner) else LEARNING, TESTING
     description = describe_run(choices, task, policy, pupil)
     if (budget := choices.limits) or manner["outside_agent"]:

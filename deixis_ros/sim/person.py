@@ -4,7 +4,7 @@ import json
 import math
 import socketserver
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -26,7 +26,7 @@ from deixis_ros.sim.camera.solids import BOX, Solid
 from deixis_ros.sim.faults import injected
 from deixis_ros.sim.virtual_rig import VirtualRig
 from deixis_ros.vision import hand_tag
-from deixis_ros.world.scene import COLOURS, Scene
+from deixis_ros.world.scene import Scene
 from deixis_ros.world.typed_scenes import read_scene
 
 PINCH_ERROR_M = 0.0015  # standard deviations, in each direction
@@ -114,8 +114,8 @@ class ScriptedPerson:
         moved = dict(zip(("position_m", "aim_m"), CAMERA_PLACES_M.get(place, ()), strict=False))
         self._rig.camera.looks = self._looks.model_copy(update=moved)
 
-    def _do_colours(self) -> None:
-        self._rig.table.lay_out(Scene(tuple((colour,) for colour in COLOURS)))
+    def _do_colours(self, stacks: Sequence[Sequence[str]]) -> None:
+        self._rig.table.lay_out(Scene(tuple(map(tuple, stacks))))
 
     def _do_finish(self) -> None:
         self._rig.table.lay_out(self._scene)

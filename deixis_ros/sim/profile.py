@@ -8,8 +8,9 @@ from pydantic import Field
 from deixis_ros.errors import InputError
 from deixis_ros.files import Settings
 from deixis_ros.paths import data_path
-from deixis_ros.rig import Rig, read_rig
+from deixis_ros.rig import Rig, RigT, read_rig
 from deixis_ros.sim.camera.truth import CameraTruth
+from deixis_ros.world.palette import STANDARD, Palette
 
 JointName = Literal[
     "shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper"
@@ -64,6 +65,18 @@ class Profile(Rig):
         arm = self.arm.model_copy(update={"port": port})
         camera = self.camera.model_copy(update={"source": source})
         return Rig(layout=self.layout, arm=arm, camera=camera)
+
+
+def with_palette(rig: RigT, palette: Palette) -> RigT:
+    """As if set-up had measured simulated cubes in these paints. The standard ones are assumed."""
+    colours = {}
+    if palette != STANDARD:
+        from deixis_ros.vision.colours import shaded, too_alike
+
+        colours = {name: shaded(rgb) for name, rgb in zip(*palette, strict=True)}
+        if pair := too_alike(colours):
+            raise InputError(f"a camera cannot tell {' from '.join(pair)}; give other `colours:`")
+    return rig.model_copy(update={"camera": rig.camera.model_copy(update={"colours": colours})})
 
 
 def load_profile(name_or_path: str | Path) -> Profile:

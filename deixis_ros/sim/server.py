@@ -11,7 +11,7 @@ from deixis_ros.errors import InputError
 from deixis_ros.rig import save_rig
 from deixis_ros.sim.faults import injected
 from deixis_ros.sim.person import ScriptedPerson, serving_person
-from deixis_ros.sim.profile import Profile
+from deixis_ros.sim.profile import Profile, with_palette
 from deixis_ros.sim.stream import serving
 from deixis_ros.sim.virtual_rig import VirtualRig
 from deixis_ros.world.symbolic import first_start
@@ -58,7 +58,7 @@ def serve_rig(
         addresses = Addresses(port, url, str(rig.folder / "hands"))
         stack.enter_context(serving_person(ScriptedPerson(rig, seed), addresses.hands))
         if rig_path:
-            save_rig(profile.rig_at(port, url), rig_path)
+            save_rig(with_palette(profile, task.palette).rig_at(port, url), rig_path)
             stack.callback(rig_path.unlink, missing_ok=True)
         if schedule.after_s:
             on_ready(addresses)

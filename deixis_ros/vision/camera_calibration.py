@@ -14,12 +14,13 @@ Markers = dict[int, np.ndarray]  # the four corners of each marker, in pixels
 
 MARKERS_NEEDED = 3
 VIEWS_FOR_FULL_INTRINSICS = 4
-# As shares of the picture's height:
-MISFIT = 0.004  # a marker this far from where the others put it is half hidden, or not ours
-MOVED = 0.0012
+# A marker this far from where the others put it is half hidden, or not ours.
+MISFIT = 0.004  # of the picture's height
 
 
-def find_markers(image: np.ndarray, wanted: Container[int] = mat.MARKER_CENTRES) -> Markers:
+def find_markers(
+    image: np.ndarray, wanted: Container[int] = mat.MARKER_CENTRES, blur: float = 0.6
+) -> Markers:
     """The markers that show in a BGR picture, by default the mat's."""
     scale = min(image.shape[:2]) / 480
     options = cv2.aruco.DetectorParameters()
@@ -30,11 +31,22 @@ def find_markers(image: np.ndarray, wanted: Container[int] = mat.MARKER_CENTRES)
     options.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
     options.relativeCornerRefinmentWinSize = 0.6
     grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-    grey = cv2.GaussianBlur(grey, (0, 0), 0.6 * scale)
+    grey = cv2.GaussianBlur(grey, (0, 0), blur * scale)
     grey = cv2.convertScaleAbs(grey, alpha=230 / max(np.percentile(grey[::8, ::8], 98), 20))
     corners, ids, _ = cv2.aruco.ArucoDetector(mat.DICTIONARY, options).detectMarkers(grey)
     found = zip(np.ravel(ids).tolist(), corners, strict=False)
     return {int(i): np.reshape(quad, (4, 2)) for i, quad in found if i in wanted}
+
+
+def search_markers(image: np.ndarray) -> Markers:
+    """The mat's markers, with a closer look if some are missing: far ones are only pixels deep."""
+    found = find_markers(image)
+    if len(found) < len(mat.MARKER_CENTRES) - 1 and min(image.shape[:2]) < 720:
+        doubled = find_markers(
+            cv2.resize(image, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC), blur=0.3
+        )
+        found = {marker: (quad - 0.5) / 2 for marker, quad in doubled.items()} | found
+    return found
 
 
 def locate(markers: Markers, intrinsics: Intrinsics) -> CameraPose | None:
@@ -62,10 +74,10 @@ def calibrate_intrinsics(images: Sequence[np.ndarray]) -> tuple[Intrinsics, floa
     """
     if len({image.shape for image in images}) > 1:
         raise DeixisError("the pictures for calibrating the lens differ in size")
-    views = [markers for markers in map(find_markers, images) if len(markers) > MARKERS_NEEDED]
+    views = [markers for markers in map(search_markers, images) if len(markers) > MARKERS_NEEDED]
     if not views:
         raise DeixisError(f"no picture shows {MARKERS_NEEDED + 1} or more of the mat's markers")
-    intrinsics, error_px = _fit_intrinsics(views, _size(images[0]))
+    intrinsics, error_px = fit_intrinsics(views, size_of(images[0]))
     if intrinsics is None or error_px > MISFIT * intrinsics.size[1] / 2:
         raise DeixisError(
             "no lens explains these pictures of the mat; tape it down flat, check its ruler, "
@@ -74,33 +86,7 @@ def calibrate_intrinsics(images: Sequence[np.ndarray]) -> tuple[Intrinsics, floa
     return intrinsics, error_px
 
 
-class MatTracker:
-    """Follows the camera from picture to picture, remembering markers that stacks come to hide."""
-
-    def __init__(self, intrinsics: Intrinsics | None) -> None:
-        self._intrinsics = intrinsics
-        self._markers: Markers = {}
-        self._view: CameraPose | None = None
-
-    def locate(self, image: np.ndarray) -> CameraPose | None:
-        """Returns the same object until the pose changes, so that callers can cache by identity."""
-        seen, size = find_markers(image), _size(image)
-        shifts = [(seen[i] - self._markers[i]).mean(axis=0) for i in seen if i in self._markers]
-        if len(shifts) > 1 and np.median(np.linalg.norm(shifts, axis=1)) < MOVED * size[1]:
-            seen |= self._markers
-            if len(seen) == len(self._markers):
-                return self._view
-        if len(seen) < MARKERS_NEEDED:
-            return None
-        intrinsics = (
-            self._intrinsics.resized(size) if self._intrinsics else _fit_intrinsics([seen], size)[0]
-        )
-        self._view = locate(seen, intrinsics) if intrinsics else None
-        self._markers = seen if self._view else {}
-        return self._view
-
-
-def _fit_intrinsics(
+def fit_intrinsics(
     views: Sequence[Markers], size: tuple[int, int]
 ) -> tuple[Intrinsics | None, float]:
     flags = cv2.CALIB_USE_INTRINSIC_GUESS | cv2.CALIB_FIX_ASPECT_RATIO
@@ -133,5 +119,5 @@ def _matrices(intrinsics: Intrinsics) -> tuple[np.ndarray, np.ndarray]:
     return matrix, np.array([*intrinsics.distortion, 0, 0, 0])
 
 
-def _size(image: np.ndarray) -> tuple[int, int]:
+def size_of(image: np.ndarray) -> tuple[int, int]:
     return image.shape[1], image.shape[0]

@@ -30,6 +30,22 @@ class CameraPose(NamedTuple):
             np.array(position, float),
         )
 
+    def shrunk(self, factor: int) -> "CameraPose":
+        """For pictures that are cropped to a multiple of `factor`, and then shrunk by it."""
+        old = self.intrinsics
+        new = {
+            "size": tuple(side // factor for side in old.size),
+            "focal_px": old.focal_px / factor,
+            "centre_px": tuple((centre + 0.5) / factor - 0.5 for centre in old.centre_px),
+        }
+        return self._replace(intrinsics=old.model_copy(update=new))
+
+    def packed(self) -> np.ndarray:
+        """For compiled code: rotation, position, focal length, centre, distortion and its limit."""
+        lens = self.intrinsics
+        optics = lens.focal_px, *lens.centre_px, *lens.distortion, WIDEST**2
+        return np.array([*self.rotation.ravel(), *self.position, *optics])
+
     def project(self, points: ArrayLike) -> np.ndarray:
         """The pixels (..., 2) of points (..., 3)."""
         seen = (np.asarray(points) - self.position) @ self.rotation.T

@@ -1,90 +1,147 @@
-"""Telling cube colours apart by hue, which neither shade nor glare changes.
+"""Naming a cube's colour, and comparing colours in ways that shade and glare do not upset.
 
 Colours here are BGR triples in which the mat's paper is (1, 1, 1).
 """
 
-import colorsys
 import math
 from collections.abc import Mapping
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
-from deixis_ros.compiled import compiled, compiled_with_allocation
-from deixis_ros.vision.settings import Rgb
-from deixis_ros.world.scene import COLOURS
+from deixis_ros.compiled import compiled
+from deixis_ros.vision.settings import CameraSettings
+from deixis_ros.world.palette import STANDARD, Rgb
 
 Bgr = tuple[float, float, float]
 
 WHITE = 200  # the paper's value in a balanced picture
-USUAL_RGB = {
-    "red": (200, 40, 45),
-    "green": (45, 160, 80),
-    "blue": (40, 100, 200),
-    "yellow": (235, 205, 45),
+SIDE_LIGHT = 0.85  # on a cube's sides, as a share of that on the paper
+# Other cubes that toy sets hold. One of these may explain a colour better than any known one.
+RIVALS: dict[str, Rgb] = {
+    "orange": (240, 125, 30),
+    "purple": (125, 55, 165),
+    "pink": (240, 140, 185),
+    "wood": (205, 170, 125),
+    "white": (240, 240, 240),
+    "grey": (130, 130, 130),
+    "dark grey": (75, 75, 75),
+    "black": (40, 40, 40),
 }
-# Red and yellow have wood, skin and orange between them; green and blue have room.
-HUE_TOLERANCE_DEG = {"red": 13.0, "green": 36.0, "blue": 26.0, "yellow": 11.0}
-FADE = 1.8  # the likeness is gone at this many tolerances
-VIVID, WASHED_OUT = 0.4, 0.15  # the least share of a cube's saturation, on a side and on top
+# People call a wide range of paints green or blue.
+VARIANTS = {"green": [(45, 170, 130), (30, 100, 55)], "blue": [(60, 160, 225), (30, 55, 130)]}
+MEASURED, USUAL = 1.0, 2.0  # the spread of a colour that set-up measured, and of one it did not
+STRANGE = 5.0  # deviations from a measured colour, beyond which a cube is foreign
+FREEDOM = 16
+DISTINCT = 3.0  # deviations between two colours that can be told apart
+RIVAL_COST = 3.0  # the log-odds against a foreign cube, before its colour is seen
 
 
-def palette_of(learned: Mapping[str, Rgb]) -> np.ndarray:
-    """A row for each of `COLOURS`.
+class Match(NamedTuple):
+    """The known colour that is nearest to a cube's."""
 
-    It holds the hue as a unit vector, two cosines of tolerance, the saturation, and the brightness
-    if the colour was learned.
-    """
-    rows = []
-    for name in COLOURS:
-        red, green, blue = learned.get(name, USUAL_RGB[name])
-        warm, leafy = _chroma((float(blue), float(green), float(red)))
-        hue = math.atan2(leafy, warm)
-        limits = np.cos(np.radians(HUE_TOLERANCE_DEG[name]) * np.array([FADE, 1]))
-        _, saturation, value = colorsys.rgb_to_hsv(red, green, blue)
-        brightness = value / 255 if name in learned else math.nan
-        rows.append((math.cos(hue), math.sin(hue), *limits, saturation, brightness))
-    return np.array(rows)
+    name: str
+    margin: float  # log-odds against the next nearest
+    strangeness: float  # above 1, the cube is likelier foreign
 
 
-@compiled_with_allocation
-def colour_labels(picture: np.ndarray, palette: np.ndarray) -> np.ndarray:
-    """For each pixel of a balanced picture, the index of its cube colour or else `len(COLOURS)`."""
-    labels = np.empty(picture.shape[:2], np.uint8)
-    for y, x in np.ndindex(labels.shape):
-        bgr = picture[y, x, 0] / WHITE, picture[y, x, 1] / WHITE, picture[y, x, 2] / WHITE
-        colour = likeliest(palette, bgr)
-        labels[y, x] = colour if likeness(palette, colour, bgr, VIVID) > 0.5 else len(palette)
-    return labels
+class ColourModel:
+    """The colours that set-up measured, and those that are assumed."""
+
+    def __init__(self, settings: CameraSettings) -> None:
+        rows = [(name, _row(rgb, MEASURED)) for name, rgb in settings.colours.items()]
+        for name in settings.colour_names[len(rows) :]:
+            paints = [STANDARD.rgb(name), *VARIANTS.get(name, ())]
+            rows += [(name, _row(shaded(rgb), USUAL)) for rgb in paints]
+        self._names = settings.colour_names
+        self.known = np.array([(*row, self._names.index(name)) for name, row in rows])
+        rivals = [rgb for name, rgb in RIVALS.items() if name not in self._names]
+        self._all = np.array([*self.known, *((*_row(shaded(rgb), USUAL), -1) for rgb in rivals)])
+
+    def match(self, bgr: Bgr) -> Match:
+        best, margin, strangeness = _match(self._all, bgr)
+        return Match(self._names[best], margin, strangeness)
 
 
-@compiled
-def likeness(palette: np.ndarray, colour: int, bgr: Bgr, least: float) -> float:
-    """From 0 to 1, how well a sample passes for a cube colour. `least` is VIVID or WASHED_OUT."""
-    in_hue = ramp(_hue_cosine(palette, colour, bgr), palette[colour, 2], palette[colour, 3])
-    return in_hue * ramp(saturation(bgr) / palette[colour, 4], least, least + 0.2)
+def difference(one: Rgb, other: Rgb) -> float:
+    """How many deviations lie between two measured colours."""
+    rows = np.array([_row(one, MEASURED), _row(other, MEASURED)])
+    return min(distance(rows, i, tuple(rows[1 - i, :3])) for i in range(2))
 
 
-@compiled
-def likeliest(palette: np.ndarray, bgr: Bgr) -> int:
-    """The index of the cube colour that is nearest in hue."""
-    best, best_match = 0, -np.inf
-    for colour in range(len(palette)):
-        match = _hue_cosine(palette, colour, bgr)
-        if match > best_match:
-            best, best_match = colour, match
-    return best
-
-
-@compiled
-def strangeness(palette: np.ndarray, colour: int, bgr: Bgr) -> tuple[float, float, float]:
-    """How far a sample is from a learned colour in hue (rad), saturation and log brightness."""
-    if math.isnan(palette[colour, 5]):
-        return math.nan, math.nan, math.nan
-    return (
-        math.acos(min(_hue_cosine(palette, colour, bgr), 1.0)),
-        abs(1 - min(bgr) / max(bgr) - palette[colour, 4]),
-        abs(math.log(max(bgr) / palette[colour, 5])),
+def too_alike(measured: Mapping[str, Rgb]) -> tuple[str, str] | None:
+    """Two colours between which readings would often be unsure."""
+    pairs = combinations(measured, 2)
+    return next(
+        (pair for pair in pairs if difference(*map(measured.__getitem__, pair)) < DISTINCT), None
     )
+
+
+def shaded(rgb: Rgb) -> Rgb:
+    """How a paint usually looks on a cube's sides."""
+    red, green, blue = (round(SIDE_LIGHT * part) for part in rgb)
+    return red, green, blue
+
+
+def _row(rgb: Rgb, spread: float) -> tuple[float, ...]:
+    return (*(channel / 255 for channel in rgb[::-1]), spread)
+
+
+@compiled
+def _match(colours: np.ndarray, bgr: Bgr) -> tuple[int, float, float]:
+    """Each row holds a colour, its spread, and the index of its name or -1 for a rival."""
+    best, least, runner_up, rival = 0, math.inf, math.inf, math.inf
+    for colour in range(len(colours)):
+        # The negative log-likelihood under Student's t: reflections give errors a long tail.
+        cost = (FREEDOM + 3) / 2 * math.log1p(distance(colours, colour, bgr) ** 2 / FREEDOM)
+        cost += 2.5 * math.log(colours[colour, 3])
+        if colours[colour, 4] < 0:
+            rival = min(rival, cost)
+        elif colours[colour, 4] == colours[best, 4]:
+            best, least = (colour, cost) if cost < least else (best, least)
+        elif cost < least:
+            best, least, runner_up = colour, cost, least
+        else:
+            runner_up = min(runner_up, cost)
+    rivalry = (least - rival) / RIVAL_COST + (colours[best, 3] == USUAL)
+    return (
+        int(colours[best, 4]),
+        runner_up - least,
+        max(distance(colours, best, bgr) / STRANGE, rivalry),
+    )
+
+
+@compiled
+def distance(colours: np.ndarray, colour: int, bgr: Bgr) -> float:
+    """From one row of `ColourModel.known`, in deviations of hue, saturation and brightness."""
+    usual, spread = (colours[colour, 0], colours[colour, 1], colours[colour, 2]), colours[colour, 3]
+    (warm, leafy), (usual_warm, usual_leafy) = _chroma(bgr), _chroma(usual)
+    bright, usual_bright = max(bgr) + 0.05, max(usual) + 0.05
+    length = math.sqrt(usual_warm**2 + usual_leafy**2)
+    cos, sin = (usual_warm / length, usual_leafy / length) if length else (1.0, 0.0)
+    chroma, noise = length / usual_bright, 0.022 + 0.004 / min(bright, usual_bright)
+    in_hue = (leafy * cos - warm * sin) / bright / (noise + 0.015 * chroma)
+    in_saturation = ((warm * cos + leafy * sin) / bright - chroma) / (noise + 0.05 * chroma)
+    if (
+        in_saturation > 0
+    ):  # a glossy cube was measured mirroring the paper, which one high up does not
+        in_saturation *= 0.6
+    in_brightness = math.log(bright / usual_bright) / 0.25
+    return math.sqrt((in_hue**2 + in_saturation**2) / spread**2 + in_brightness**2 / spread)
+
+
+@compiled
+def pixel(picture: np.ndarray, y: int, x: int) -> Bgr:
+    return picture[y, x, 0] / WHITE, picture[y, x, 1] / WHITE, picture[y, x, 2] / WHITE
+
+
+@compiled
+def passes_for_any(colours: np.ndarray, bgr: Bgr) -> bool:
+    for colour in range(len(colours)):
+        if distance(colours, colour, bgr) < STRANGE / math.sqrt(colours[colour, 3]):
+            return True
+    return False
 
 
 @compiled
@@ -92,10 +149,10 @@ def tint(a: Bgr, b: Bgr) -> float:
     """The difference between two colours that more light or less would not remove."""
     bright_a, bright_b = max(a) + 0.03, max(b) + 0.03
     return max(
-        abs(a[0] / bright_a - b[0] / bright_b),
-        abs(a[1] / bright_a - b[1] / bright_b),
-        abs(a[2] / bright_a - b[2] / bright_b),
-    )
+        abs(a[0] * bright_b - b[0] * bright_a),
+        abs(a[1] * bright_b - b[1] * bright_a),
+        abs(a[2] * bright_b - b[2] * bright_a),
+    ) / (bright_a * bright_b)
 
 
 @compiled
@@ -111,13 +168,6 @@ def same_paint(a: Bgr, b: Bgr, noise: float) -> bool:
     if tint(a, b) < 0.07 + 0.03 / min(bright_a, bright_b):
         return 0.35 < bright_a / bright_b < 2.8
     return 0.65 * chroma < along < 1.5 * chroma and across < 0.11 * along  # glare only adds white
-
-
-@compiled
-def _hue_cosine(palette: np.ndarray, colour: int, bgr: Bgr) -> float:
-    warm, leafy = _chroma(bgr)
-    along = warm * palette[colour, 0] + leafy * palette[colour, 1]
-    return along / math.sqrt(warm * warm + leafy * leafy + 1e-9)
 
 
 @compiled
@@ -142,4 +192,4 @@ def contrast(a: Bgr, b: Bgr) -> float:
 @compiled
 def ramp(value: float, low: float, high: float) -> float:
     """0 up to `low`, 1 from `high` on, and a straight line between."""
-    return min(max((value - low) / (high - low), 0.0), 1.0)
+    return min(max((value - low) * (1 / (high - low)), 0.0), 1.0)

@@ -6,8 +6,10 @@ import cv2
 import numpy as np
 
 from deixis_ros.vision import poses
+from deixis_ros.vision.colours import ColourModel
+from deixis_ros.vision.columns import judge_by_features
 from deixis_ros.vision.detector import build_detector
-from deixis_ros.vision.photos.cubes import Found, find_cubes
+from deixis_ros.vision.photographs import OVERLAP, Found, find_cubes, shared
 from deixis_ros.vision.reading import Doubt, Reading
 from deixis_ros.vision.settings import CameraSettings
 from deixis_ros.world.layout import Layout
@@ -25,7 +27,8 @@ def detect(image: np.ndarray, settings: CameraSettings, layout: Layout) -> Detec
     scale = min(LONG_SIDE_PX / max(image.shape[:2]), 1.0)
     size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
     small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-    reading, by_looks = build_detector(settings, layout).read(small), find_cubes(image)
+    reading = build_detector(settings, layout).read(small)
+    by_looks = find_cubes(image, ColourModel(settings), judge_by_features)
     if reading.view is None or reading.doubt is Doubt.NO_MAT:
         return Detection(by_looks, None)
     read = [
@@ -37,7 +40,7 @@ def detect(image: np.ndarray, settings: CameraSettings, layout: Layout) -> Detec
     others = [
         cube
         for cube in by_looks
-        if all(cv2.pointPolygonTest(known.outline, cube.centre, False) < 0 for known in read)
+        if all(shared(known.outline, cube.outline) < OVERLAP for known in read)
         and _cube_sized(cube, scale, reading)
     ]
     return Detection([*others, *read], reading)

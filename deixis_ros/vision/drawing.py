@@ -6,14 +6,11 @@ import cv2
 import numpy as np
 
 from deixis_ros.vision import poses
+from deixis_ros.vision.camera_pose import CameraPose
 from deixis_ros.vision.reading import Reading
+from deixis_ros.world.layout import Layout
+from deixis_ros.world.palette import STANDARD
 
-INKS = {  # BGR, paler than the cubes so that an outline shows on its own cube
-    "red": (150, 150, 255),
-    "green": (150, 255, 150),
-    "blue": (255, 200, 140),
-    "yellow": (150, 255, 255),
-}
 MARKER_INKS = ((255, 255, 255), (255, 130, 255), (255, 255, 90))
 DARK, PLAIN, WARNING = (35, 30, 30), (255, 255, 255), (70, 190, 255)
 FONT = cv2.FONT_HERSHEY_SIMPLEX
@@ -46,13 +43,23 @@ def annotate(
     return caption(picture, str(reading), PLAIN if reading.sure else WARNING)
 
 
+def with_cells(image: np.ndarray, view: CameraPose, layout: Layout) -> np.ndarray:
+    """A copy that outlines the lowest and highest cell of each slot, and the held cube."""
+    levels = 0, layout.height - 1
+    cells = [layout.cell(slot, level) for slot in range(layout.slots) for level in levels]
+    picture = image.copy()
+    for cell in [*cells, layout.shown]:
+        _stroke(picture, poses.outline(view, np.array(cell), layout.cube_m), PLAIN, 1)
+    return picture
+
+
 def outlined(image: np.ndarray, cubes: Iterable[tuple[str, np.ndarray]]) -> np.ndarray:
     """A copy with a line around each (colour, polygon). Later ones hide earlier ones."""
     picture = image.copy()
     for colour, polygon in cubes:
         inside = cv2.fillPoly(np.zeros_like(image[..., 0]), [polygon.round().astype(np.int32)], 1)
         cv2.copyTo(image, inside, picture)
-        _stroke(picture, polygon, INKS[colour], 1)
+        _stroke(picture, polygon, _ink(colour), 1)
     return picture
 
 
@@ -65,6 +72,12 @@ def caption(picture: np.ndarray, text: str, ink: tuple[int, ...] = PLAIN) -> np.
         size *= 0.95
     place = round(8 * scale), height - round(8 * scale)
     return cv2.putText(picture, text, place, FONT, size, ink, round(scale), cv2.LINE_AA)
+
+
+def _ink(colour: str) -> tuple[int, ...]:
+    """BGR, paler than the cube so that an outline shows on it."""
+    rgb = STANDARD.rgb(colour)
+    return tuple(round(110 + 145 * part / max(*rgb, 1)) for part in rgb[::-1])
 
 
 def _stroke(picture: np.ndarray, polygon: np.ndarray, ink: tuple[int, ...], width: int) -> None:

@@ -19,6 +19,7 @@ class Doubt(Enum):
     DARK = "dark"
     NO_MAT = "no mat"
     HAND = "hand"
+    FOREIGN = "foreign"
     STRAY = "stray"
     AMBIGUOUS = "ambiguous"
     COUNT = "count"

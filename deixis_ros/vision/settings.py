@@ -4,15 +4,14 @@ import math
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from deixis_ros.errors import one_of
 from deixis_ros.files import Settings
-from deixis_ros.world.scene import COLOURS
+from deixis_ros.world.palette import MAX_COLOURS, STANDARD, ColourName, Rgb
 
-Channel = Annotated[int, Field(ge=0, le=255)]
-Rgb = tuple[Channel, Channel, Channel]
 Pixels = Annotated[int, Field(ge=240, le=4096)]
+
+MAX_LAG_S = 3.0
 
 
 class Intrinsics(Settings):
@@ -48,11 +47,15 @@ class CameraSettings(Settings):
     # A device number, a device path, a stream URL, or a ROS image topic as `ros:/name`.
     source: str = Field(default="0", min_length=1, coerce_numbers_to_str=True)
     size: tuple[Pixels, Pixels] = (640, 480)  # asked of a device; a stream has its own
+    focus: int | None = Field(default=None, ge=0)  # a device's own value; else it focuses anew
+    lag_s: float = Field(default=0.0, ge=0.0, le=MAX_LAG_S)  # by which pictures trail the table
     lens: Intrinsics | None = None  # without one, it is estimated from the mat in the first picture
-    colours: dict[str, Rgb] = Field(default_factory=dict)  # the cubes', if the mat were white
+    # The cubes' sides, if the mat were white.
+    colours: dict[ColourName, Rgb] = Field(default_factory=dict, max_length=MAX_COLOURS)
     empty_scene: Path | None = None  # a picture of the resting arm with no cube in view
 
-    @field_validator("colours")
-    @classmethod
-    def _name_cube_colours(cls, colours: dict[str, Rgb]) -> dict[str, Rgb]:
-        return {one_of(name, COLOURS, "colour"): rgb for name, rgb in colours.items()}
+    @property
+    def colour_names(self) -> tuple[str, ...]:
+        """Those measured. If they are all standard ones, the other standard ones are assumed."""
+        assumed = STANDARD.names if set(self.colours) <= set(STANDARD.names) else ()
+        return tuple(dict.fromkeys([*self.colours, *assumed]))

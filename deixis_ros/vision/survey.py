@@ -1,4 +1,4 @@
-"""Checking the rest of the picture: the light, and whatever the stacks do not account for."""
+"""Comparing the picture with the background, to find whatever the known cubes do not explain."""
 
 from typing import NamedTuple
 
@@ -6,153 +6,145 @@ import cv2
 import numpy as np
 
 from deixis_ros.compiled import compiled
-from deixis_ros.vision import mat
-from deixis_ros.vision.camera_pose import CameraPose
-from deixis_ros.vision.colours import VIVID, WHITE, Bgr, likeliest, likeness, same_paint, saturation
-from deixis_ros.vision.faces import BalancedImage, frames_of
-from deixis_ros.world.layout import Layout
+from deixis_ros.vision.colours import Bgr, passes_for_any, pixel, same_paint, saturation
+from deixis_ros.vision.projection import AIR, BUSY, ELSEWHERE, PAPER, STRIDE, ProjectedMat
+from deixis_ros.vision.wireframe import CLEAR, View
 
 _Light = tuple[float, float, float]  # gains of blue and red against green, and the noise in them
 
-HEIGHT_PX = 240  # pictures are read at this height, which also averages noise away
-STRIDE = 2  # the survey visits every second pixel of every second row
-NEAR_MARKER_M = 0.014  # whatever covers a marker may overlap it by this much
-
-ELSEWHERE, PAPER, MARKER, AIR = range(4)  # zones; AIR is where stacks rise above the mat's outline
-LOOSE_ON_PAPER, LOOSE_ON_MARKER, ON_MAT, IN_AIR, NOTHING = range(5)  # findings
+# What the survey finds in a block. A new SHADE of grey may be a shadow, or a colourless cube.
+UNCHANGED, SHADE, CUBE_COLOURED, OTHER = range(4)
+SQUARE = np.ones((3, 3), np.uint8)
 
 
 class Areas(NamedTuple):
-    """How much of the picture is unexplained, in faces of a cube. Loose means cube-coloured."""
+    """How much of the picture is unexplained, in faces of a cube."""
 
-    loose_on_paper: float
-    loose_on_markers: float
-    on_mat: float
+    cube_coloured: float  # on the paper
+    other: float
     in_air: float
 
 
-class ProjectedMat:
-    """What follows from a camera pose alone: where the cells, the paper and the markers appear."""
+class Survey:
+    """One picture's changes, in the blocks of `ProjectedMat.coarse`."""
 
-    def __init__(self, view: CameraPose, layout: Layout) -> None:
-        width, height = view.intrinsics.size
-        self.view = view
-        self.size = (STRIDE * round(width * HEIGHT_PX / height / STRIDE), HEIGHT_PX)
-        self.small_view = view._replace(intrinsics=view.intrinsics.resized(self.size))
-        levels = range(layout.height + 1)  # one more, to notice a stack that is too high
-        slots = [[layout.cell(slot, level) for level in levels] for slot in range(layout.slots)]
-        self.cells = np.array([*slots, [layout.shown for _ in levels]])  # the hand comes last
-        self.frames = frames_of(self.small_view, self.cells, layout.cube_m)
-        self.cube_px = float(np.linalg.norm(self.frames[:, 0, 3], axis=-1).mean())
-        self.zones = self._zones(layout)
-        paper, rest = (np.flatnonzero(self.zones == zone) for zone in (PAPER, ELSEWHERE))
-        self._paper, self._rest = paper[:: len(paper) // 400 + 1], rest[:: len(rest) // 150 + 1]
+    def __init__(self, projection: ProjectedMat, view: View, colours: np.ndarray) -> None:
+        self._zones, self._colours = projection.zones, colours
+        self._face = (projection.cube_px / STRIDE) ** 2
+        self._halves = [_halved(picture) for picture in (view.picture, view.background)]
+        self._now, self._before = map(_halved, self._halves)
+        # A block on the border of the known background is darkened by the unknown part.
+        self._known = cv2.erode(cv2.extractChannel(self._before, 1), SQUARE)
+        self._light = self._relighting()
+        self._findings = self._find(self._zones)
+        self._depth, self._paper = view.depth, tuple(axis // 2 for axis in projection.paper)
+        self.update()
 
-    def sees_every_cell(self) -> bool:
-        centres = self.frames[:, :-1, 0]
-        inside = (centres > self.cube_px) & (centres < np.subtract(self.size, self.cube_px))
-        return bool(inside.all() and len(self._paper))
-
-    def balanced(self, image: np.ndarray) -> np.ndarray:
-        """The picture made small, with its paper at WHITE and no pixel at 0."""
-        small = cv2.resize(image, self.size, interpolation=cv2.INTER_AREA)
-        paper = small.reshape(-1, 3).take(self._paper, axis=0)
-        order = paper[:, 0].argsort(kind="stable")  # skin and shadows have little blue
-        white = paper[order[len(order) // 2 : -len(order) // 8]].mean(axis=0) + 0.1
-        return cv2.transform(small, np.c_[np.diag(WHITE / white), np.full(3, 0.6)])
-
-    def unexplained(self, look: BalancedImage, zones: np.ndarray) -> Areas:
-        """Survey a copy of `self.zones` from which the known cubes have been cleared."""
-        findings, counts = np.full_like(zones[::STRIDE, ::STRIDE], NOTHING), np.zeros(NOTHING + 1)
-        _survey(look, _relighting(look, self._rest), zones, findings, counts)
-        return Areas(*counts[:NOTHING] * (STRIDE / self.cube_px) ** 2)
-
-    def _zones(self, layout: Layout) -> np.ndarray:
-        zones = np.full(self.size[::-1], ELSEWHERE, np.uint8)
-
-        def paint(zone: int, corners: np.ndarray) -> None:
-            # Distortion bends the sides, so they are followed point by point.
-            sides = np.linspace(corners, np.roll(corners, -1, axis=0), 8, axis=1).reshape(-1, 3)
-            cv2.fillPoly(zones, [self.small_view.project(sides).round().astype(np.int32)], zone)
-
-        tops = self.cells[:-1, layout.height - 1, :3] + (0, 0, layout.cube_m / 2)
-        tops[[0, -1], 1] *= 1.3
-        paint(AIR, np.vstack([tops, tops[::-1] * (1, 1, 0)]))
-        back, front, side = mat.BASE_FRONT_M + 0.02, mat.FRONT_M - 0.006, mat.HALF_WIDTH_M - 0.008
-        paint(
-            PAPER,
-            np.array([(back, -side, 0), (back, side, 0), (front, side, 0), (front, -side, 0)]),
+    def update(self) -> None:
+        """Mark as `bare` the blocks that no cube in the view's depths touches."""
+        depths = cv2.resize(self._depth, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_NEAREST)
+        self.bare = cv2.compare(
+            cv2.erode(depths, np.ones((4, 4), np.uint8))[1::2, 1::2], CLEAR, cv2.CMP_EQ
         )
-        for x, y in mat.MARKER_CENTRES.values():
-            around = mat.square(x, y, mat.MARKER_M + 2 * NEAR_MARKER_M)
-            paint(MARKER, np.pad(around.clip((back, -side), (front, side)), ((0, 0), (0, 1))))
-        return zones
+
+    def areas(self) -> Areas:
+        counts = np.zeros((AIR + 1, OTHER + 1))
+        _count_patches(self._findings & self.bare, self._zones, counts)
+        counts /= self._face
+        return Areas(counts[PAPER, CUBE_COLOURED], counts[PAPER, OTHER], counts[AIR, 1:].sum())
+
+    def clues_on_the_mat(self) -> np.ndarray:
+        """From 0 to 255, how much each block hints at a cube: by a new colour, or new edges."""
+        on_mat = cv2.inRange(self._zones, PAPER, BUSY)
+        return on_mat & cv2.max(cv2.compare(self._findings, 0, cv2.CMP_GT), self._new_edges())
+
+    def clues_anywhere(self) -> np.ndarray:
+        """Beside the mat too, where only a cube's colour is a clue."""
+        findings = self._find(np.full_like(self._zones, PAPER))
+        return self.clues_on_the_mat() | cv2.compare(findings, CUBE_COLOURED, cv2.CMP_EQ)
+
+    def density(self, clues: np.ndarray) -> np.ndarray:
+        """The mean unexplained clue over a cube's area about each block.
+
+        A new colour beside a known cube counts for more, as the rest may be behind that cube.
+        """
+        bare, window = self.bare, (2 * round(0.55 * self._face**0.5) + 1,) * 2
+        inner = cv2.morphologyEx(self._findings & bare, cv2.MORPH_OPEN, SQUARE[:2, :2])
+        coloured = clues & cv2.compare(inner, CUBE_COLOURED, cv2.CMP_EQ)
+        return cv2.add(cv2.blur(clues & bare, window), cv2.blur(coloured, window))
+
+    def _find(self, zones: np.ndarray) -> np.ndarray:
+        findings = np.zeros_like(zones)
+        _survey(self._now, self._before, self._known, self._light, self._colours, zones, findings)
+        return findings
+
+    def _new_edges(self) -> np.ndarray:
+        """All that shows of a white or grey cube. Most shadows are too soft to count."""
+        now, before = (
+            cv2.morphologyEx(cv2.extractChannel(half, 1), cv2.MORPH_GRADIENT, SQUARE)
+            for half in self._halves
+        )
+        noise = float(np.sort(now[self._paper])[len(self._paper[0]) // 2])
+        new = cv2.addWeighted(now, 1, cv2.dilate(before, SQUARE), -1.2, -1.2 * noise - 2)
+        return _halved(cv2.convertScaleAbs(new, alpha=255 / 10))
+
+    def _relighting(self) -> _Light:
+        """How the tint has changed since the background, which overexposed paper fails to show."""
+        sparse = np.s_[::8, ::8]
+        known = (self._known[sparse] > 0) & (self._zones[sparse] == ELSEWHERE)
+        if not known.any():
+            return 1.0, 1.0, 0.0
+        ratios = self._now[sparse][known] / np.maximum(self._before[sparse][known], 1)
+        tints = np.sort(ratios[:, ::2] / ratios[:, 1:2], axis=0)
+        low, middle, high = (tints[len(tints) * quarter // 4].tolist() for quarter in (1, 2, 3))
+        blue, red = (min(max(gain, 0.8), 1.25) for gain in middle)
+        return blue, red, (high[1] - low[1]) / 2
 
 
-@compiled
-def cover(mask: np.ndarray, frames: np.ndarray, pixels: np.ndarray, margin: float) -> None:
-    """Clear the box around each cube, given its frame and the pixel at its centre."""
-    for i in range(len(frames)):
-        f, u, v = frames[i], pixels[i, 0], pixels[i, 1]
-        wide = abs(f[1, 0]) + abs(f[3, 0]) / 2 + margin * abs(f[3, 1])
-        tall = max(abs(f[1, 1]), abs(f[2, 1])) + (0.5 + margin) * abs(f[3, 1])
-        for y in range(max(int(v - tall), 0), min(int(v + tall) + 2, mask.shape[0])):
-            for x in range(max(int(u - wide), 0), min(int(u + wide) + 2, mask.shape[1])):
-                mask[y, x] = 0
-
-
-def _relighting(look: BalancedImage, samples: np.ndarray) -> _Light:
-    """How the tint has changed since the background, which overexposed paper fails to show."""
-    now, before = (image.reshape(-1, 3).take(samples, axis=0) for image in look[:2])
-    known = before[:, 1] > 0
-    if not known.any():
-        return 1.0, 1.0, 0.0
-    ratios = now[known] / before[known]
-    tints = np.sort(ratios[:, ::2] / ratios[:, 1:2], axis=0)
-    low, middle, high = (tints[len(tints) * quarter // 4].tolist() for quarter in (1, 2, 3))
-    blue, red = (min(max(gain, 0.8), 1.25) for gain in middle)
-    return blue, red, (high[1] - low[1]) / 2
+def _halved(picture: np.ndarray) -> np.ndarray:
+    return cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 @compiled
 def _survey(
-    look: BalancedImage, light: _Light, zones: np.ndarray, findings: np.ndarray, counts: np.ndarray
+    now: np.ndarray,
+    before: np.ndarray,
+    known: np.ndarray,
+    light: _Light,
+    colours: np.ndarray,
+    zones: np.ndarray,
+    findings: np.ndarray,
 ) -> None:
-    """Fill in the findings, and count those that come in patches rather than specks or lines."""
-    for y in range(1, findings.shape[0]):
-        for x in range(1, findings.shape[1]):
-            zone = zones[STRIDE * y, STRIDE * x]
-            if zone != ELSEWHERE:
-                found = findings[y, x] = _finding(look, light, zone, STRIDE * y, STRIDE * x)
-                if found == findings[y - 1, x] == findings[y, x - 1] == findings[y - 1, x - 1]:
-                    counts[found] += 1
+    for y in range(zones.shape[0]):
+        for x in range(zones.shape[1]):
+            zone = zones[y, x]
+            if zone == ELSEWHERE or (zone == AIR and not known[y, x]):
+                continue
+            bgr, (blue, green, red) = pixel(now, y, x), pixel(before, y, x)
+            if zone != AIR and _passes_for_the_mat(bgr, zone):
+                if known[y, x] and not 0.55 < (bgr[1] + 0.05) / (green + 0.05) < 1.7:
+                    findings[y, x] = SHADE
+                continue
+            if known[y, x] and same_paint(bgr, (blue * light[0], green, red * light[1]), light[2]):
+                continue
+            findings[y, x] = CUBE_COLOURED if passes_for_any(colours, bgr) else OTHER
 
 
 @compiled
-def _finding(look: BalancedImage, light: _Light, zone: int, y: int, x: int) -> int:
-    bgr = _block(look.picture, y, x)
-    if zone != AIR:
-        skin_hued = bgr[2] > bgr[1] > bgr[0] - 0.03
-        if saturation(bgr) < (0.17 if skin_hued else 0.3) and (zone == MARKER or max(bgr) > 0.22):
-            return NOTHING
-    known = look.background[y, x, 1] and look.background[y + 1, x + 1, 1]
-    blue, green, red = _block(look.background, y, x)
-    if known and same_paint(bgr, (blue * light[0], green, red * light[1]), light[2]):
-        return NOTHING
-    if zone == AIR:
-        return IN_AIR if known else NOTHING
-    if likeness(look.palette, likeliest(look.palette, bgr), bgr, VIVID) > 0.5:
-        return LOOSE_ON_PAPER if zone == PAPER else LOOSE_ON_MARKER
-    return ON_MAT if zone == PAPER else NOTHING
+def _passes_for_the_mat(bgr: Bgr, zone: int) -> bool:
+    """A cube's colour bounces onto the paper, which shows most in its shadow."""
+    skin_hued = bgr[2] > bgr[1] > bgr[0] - 0.03
+    tinge = min(max(0.17 if skin_hued else 0.3, 0.15 / max(bgr)), 0.35)
+    return saturation(bgr) < tinge and (zone == BUSY or max(bgr) > 0.18)
 
 
 @compiled
-def _block(picture: np.ndarray, y: int, x: int) -> Bgr:
-    blue = green = red = 0
-    for row in range(y, y + STRIDE):
-        for column in range(x, x + STRIDE):
-            blue += int(picture[row, column, 0])
-            green += int(picture[row, column, 1])
-            red += int(picture[row, column, 2])
-    scale = 1 / (WHITE * STRIDE**2)
-    return blue * scale, green * scale, red * scale
+def _count_patches(findings: np.ndarray, zones: np.ndarray, counts: np.ndarray) -> None:
+    """Count the findings that come in patches rather than specks or lines."""
+    for y in range(1, zones.shape[0]):
+        for x in range(1, zones.shape[1]):
+            least = min(
+                findings[y, x], findings[y - 1, x], findings[y, x - 1], findings[y - 1, x - 1]
+            )
+            if least > SHADE:
+                counts[zones[y, x], findings[y, x]] += 1

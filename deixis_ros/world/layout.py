@@ -28,7 +28,7 @@ class Pose(NamedTuple):
 class Layout(Settings):
     """A list of stack poses, for one size of cube."""
 
-    cube_mm: float = Field(default=25.0, ge=20.0, le=32.0)
+    cube_mm: float = Field(default=25.0, ge=20.0, le=40.0)
     # The x, y and yaw of each slot, in place of the printed mat's arc.
     poses: tuple[tuple[float, float, float], ...] | None = Field(
         default=None, min_length=1, max_length=12

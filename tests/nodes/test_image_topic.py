@@ -3,6 +3,7 @@
 import array
 import time
 
+import cv2
 import numpy as np
 import pytest
 
@@ -57,3 +58,13 @@ def test_encodings_and_padded_rows():
         to_bgr(raw(picture[..., :1], "mono8"), "/image")
     with pytest.raises(CameraError, match="does not fit"):
         to_bgr(raw(picture, "bgra8"), "/image")
+
+
+@pytest.mark.parametrize("step", [64, 96])
+def test_nv21_and_unnamed_bgr(step):
+    picture = np.full((48, 64, 3), (200, 90, 40), np.uint8)
+    assert np.array_equal(to_bgr(raw(picture, "8UC3"), "/image"), picture)
+    luma, u, v = np.split(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420).ravel(), [3072, 3840])
+    data = array.array("B", luma.tobytes() + np.c_[v, u].tobytes())
+    message = Image(height=48, width=64, encoding="nv21", step=step, data=data)
+    assert np.abs(to_bgr(message, "/image").astype(int) - picture).max() <= 2

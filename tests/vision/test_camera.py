@@ -38,9 +38,10 @@ def test_it_draws_solids_where_pybullet_does(bench):
 
 
 def test_the_reader_does_not_depend_on_our_own_shading(bench):
-    projection = bench.reader.project_mat(bench.picture())
-    bench.table.client.changeVisualShape(bench.table.top, -1, rgbaColor=(0.9, 0.9, 0.9, 1))
-    reading = bench.reader.read_stacks(pybullet_picture(bench)[0], projection).reading
+    ours = bench.camera.render([])  # for the mat, which PyBullet lacks
+    theirs, bodies = pybullet_picture(bench)
+    things = (bodies >= 0) & (bodies != bench.table.top)
+    reading = bench.reader.read(np.where(things[..., None], theirs, ours))
     assert (reading.sure, reading.scene) == (True, bench.scene)
 
 

@@ -11,10 +11,17 @@ from PIL import Image
 from deixis_ros.cli.commands.detect import command
 from deixis_ros.errors import InputError
 from deixis_ros.sim.camera.solids import BALL, BOX, Solid, turned
-from deixis_ros.vision.photos.cubes import find_cubes
+from deixis_ros.vision import photographs
+from deixis_ros.vision.colours import ColourModel
+from deixis_ros.vision.columns import judge_by_features
 from deixis_ros.vision.pictures import read_picture, write_picture
+from deixis_ros.vision.settings import CameraSettings
 
 PHOTOS = Path(__file__).parents[3] / "shared" / "photos"
+
+
+def find_cubes(image):
+    return photographs.find_cubes(image, ColourModel(CameraSettings()), judge_by_features)
 
 
 def detect(path, *options):

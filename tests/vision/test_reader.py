@@ -5,12 +5,13 @@ import pytest
 
 from deixis_ros.errors import DeixisError
 from deixis_ros.sim.camera.props import hand
-from deixis_ros.sim.camera.solids import BOX, CYLINDER, Solid, solids_of
+from deixis_ros.sim.camera.solids import BOX, CYLINDER, Solid, solids_of, turned
 from deixis_ros.sim.camera.truth import Room
 from deixis_ros.vision import mat, reader
 from deixis_ros.vision.camera_calibration import calibrate_intrinsics
-from deixis_ros.vision.colour_calibration import learn_colours
+from deixis_ros.vision.columns import judge_by_features
 from deixis_ros.vision.drawing import annotate
+from deixis_ros.vision.fitting import ON_SLOT
 from deixis_ros.vision.pictures import write_picture
 from deixis_ros.vision.reader import SceneReader
 from deixis_ros.vision.reading import Doubt
@@ -31,7 +32,7 @@ def assert_reads(bench, *extras):
     return reading
 
 
-@pytest.mark.parametrize("bench", [20, 25, 32], indirect=True)
+@pytest.mark.parametrize("bench", [20, 25, 32, 40], indirect=True)
 def test_stacks_and_the_held_cube_are_read(bench):
     reading = assert_reads(bench)
     assert reading.confidence > 0.95
@@ -213,24 +214,76 @@ def test_an_unknown_lens_is_calibrated_from_the_mat(bench):
         calibrate_intrinsics([np.zeros_like(pictures[0])])
 
 
-def test_learned_colours_and_the_empty_scene_are_used(bench, tmp_path):
+def test_the_empty_scene_shows_a_hand_behind_the_stacks_at_the_first_look(bench, tmp_path):
     bench.table.lay_out(EMPTY)
     write_picture(tmp_path / "empty.png", bench.picture())
-    with pytest.raises(DeixisError, match="no cube"):
-        learn_colours(bench.picture(), Intrinsics.ideal(), bench.layout)
-    violet, amber = (
-        Solid(BOX, bench.layout.cell(slot, 0)[:3], (0.0125,) * 3, rgb)
-        for slot, rgb in ((2, (135, 50, 200)), (3, (240, 140, 20)))
-    )
-    assert not bench.read(violet, amber).sure
-    colours = learn_colours(bench.picture(violet, amber), Intrinsics.ideal(), bench.layout)
-    settings = CameraSettings(
-        lens=Intrinsics.ideal(), colours=colours, empty_scene=tmp_path / "empty.png"
-    )
+    settings = CameraSettings(lens=Intrinsics.ideal(), empty_scene=tmp_path / "empty.png")
     bench.reader = SceneReader(settings, bench.layout)
     assert bench.read(*hand(0.22, -0.05, 0.16, rgb=(90, 90, 200))).doubt is Doubt.HAND
-    bench.scene = Scene(((), (), ("blue",), ("yellow",), (), ()))
-    assert_reads(bench, violet, amber)
+
+
+@pytest.mark.parametrize("rgb", [(240, 125, 20), (210, 170, 120), (25, 25, 25), (238, 238, 235)])
+def test_a_foreign_cube_on_any_slot_or_stack_or_beside_them_is_doubted(bench, rgb):
+    assert_reads(bench)
+    cells = [bench.layout.cell(*cell) for cell in enumerate(bench.scene.heights)]
+    for x, y, z, yaw in [*cells, Pose(0.17, 0.0, 0.0125, 0.5), Pose(0.276, 0.105, 0.0125, 0.3)]:
+        reading = bench.read(Solid(BOX, (x, y, z), (0.0125,) * 3, rgb, turned(yaw)))
+        assert reading.doubt is Doubt.FOREIGN, (x, y, z)
+
+
+def test_a_faint_reading_passes_only_if_the_run_expects_it(bench):
+    def hesitant(candidate):
+        return (
+            0.2 * judge_by_features(candidate)
+            if candidate.place == ON_SLOT
+            else judge_by_features(candidate)
+        )
+
+    bench.table.lay_out(EMPTY)
+    bench.reader = SceneReader(CameraSettings(lens=Intrinsics.ideal()), bench.layout, hesitant)
+    other = Scene((("red",), *EMPTY.stacks[1:]))
+    assert bench.read(expected=[other, EMPTY]).sure
+    assert bench.read(expected=[other]).doubt is Doubt.AMBIGUOUS
+
+
+@pytest.mark.parametrize(
+    ("aside", "up", "roll"), [(30, 22, 0), (-30, 50, 90), (-30, 30, 180), (20, 48, -35)]
+)
+def test_a_freely_placed_camera(bench, aside, up, roll):
+    bench.place_camera(aside, up, roll)
+    assert_reads(bench)
+
+
+def test_a_mirrored_or_grey_picture_is_named(bench):
+    picture = bench.picture()
+    assert "mirrored" in bench.reader.read(picture[:, ::-1].copy()).reason
+    assert "no colour" in bench.reader.read(picture[..., [1, 1, 1]].copy()).reason
+
+
+def test_six_scattered_cubes_are_located_though_two_touch(bench):
+    bench.table.lay_out(EMPTY)
+    places = [(0.17, -0.1, 0.3), (0.16, 0.03, 1.0), (0.275, 0.0, 0.7), (0.2, 0.065, 0.0)]
+    places += [(0.18, -0.02, 0.0), (0.18, -0.0455, 0.0)]
+    colours = ["red", "green", "blue", "yellow", "red", "blue"]
+    for colour, (x, y, yaw) in zip(colours, places, strict=True):
+        bench.table.add_cube(colour, Pose(x, y, 0.0125, yaw))
+    reading = bench.read(cubes=colours)
+    assert (reading.doubt, len(reading.strays)) == (Doubt.STRAY, 6)
+    for colour, (x, y, yaw) in zip(colours, places, strict=True):
+        found = min(reading.strays, key=lambda stray: math.dist(stray.pose[:2], (x, y)))
+        assert found.colour == colour
+        assert math.dist(found.pose[:2], (x, y)) < 0.002
+        assert abs(math.remainder(found.pose.yaw - yaw, math.pi / 2)) < math.radians(5)
+
+
+@pytest.mark.parametrize("off", [(0, 0.0), (0.014, 0.0), (-0.008, 0.01), (0.004, -0.013)])
+def test_the_held_cube_is_measured_when_the_hand_is_off_its_place(bench, off):
+    bench.table.lay_out(EMPTY)
+    centre = np.add(bench.layout.shown[:3], (0, *off))
+    cube = Solid(BOX, centre, (0.0125,) * 3, (45, 160, 80))
+    reading = bench.reader.read(bench.camera.render([cube]), gripping=True)
+    seen, true = reading.view.project([reading.held_pose[:3], centre])
+    assert (reading.scene.held, math.dist(seen, true) < 1.2) == ("green", True)
 
 
 def test_markers_are_drawn_around_their_cells(bench):

@@ -30,12 +30,14 @@ def command(rig: str | None, calibration: Path | None, as_json: bool) -> None:
     """
     from deixis_ros.calibration.doctor import check_calibration, check_rig
     from deixis_ros.cli.arms import open_arm
-    from deixis_ros.cli.cameras import open_camera
+    from deixis_ros.cli.cameras import open_camera, show_picture
     from deixis_ros.rig import load_rig
 
     checks = [*check_calibration(calibration)] if calibration else []
     if rig or not calibration:
         checks += check_rig(load_rig(rig), open_camera, open_arm)
+    for picture in filter(None, (check.picture for check in checks)):
+        show_picture(picture)
     passed = all(check.level != "fail" for check in checks)
     lines = (f"{check.level:<5} {check.name:<14} {check.detail}" for check in checks)
     result = {"ok": passed, "checks": [check._asdict() for check in checks]}

@@ -43,6 +43,18 @@ def say(words: str) -> None:
     click.echo(words, err=True)
 
 
+def _names(_: click.Context, __: click.Parameter, typed: str | None) -> tuple[str, ...]:
+    from deixis_ros.world.palette import MAX_COLOURS, colour_name
+
+    try:
+        names = tuple(map(colour_name, (typed or "").replace(",", " ").split()))
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+    if typed is not None and not 0 < len(set(names)) == len(names) <= MAX_COLOURS:
+        raise click.BadParameter(f"name 1 to {MAX_COLOURS} colours, each once")
+    return names
+
+
 @click.command()
 @click.option(
     "--rig",
@@ -58,6 +70,12 @@ def say(words: str) -> None:
 @click.option("--calibration", type=FILE, help="A LeRobot calibration.  [default: look for it]")
 @click.option("--cube-mm", type=float, metavar="MM", help="The cubes' side.  [default: 25]")
 @click.option(
+    "--colours",
+    metavar="NAMES",
+    callback=_names,
+    help="Up to eight, such as red,orange,wood.  [default: red,green,blue,yellow]",
+)
+@click.option(
     "--redo",
     type=click.Choice(["servos", "arm", "camera", "cubes"], case_sensitive=False),
     help="Do one part again, and keep the rest of the rig file.",
@@ -71,6 +89,7 @@ def command(
     camera: str | None,
     calibration: Path | None,
     cube_mm: float | None,
+    colours: tuple[str, ...],
     redo: Any,
     restart: bool,
     hands: str | None,
@@ -85,13 +104,13 @@ def command(
     Examples:
       deixis setup
       deixis setup --cube-mm 30 --calibration my_follower.json
-      deixis setup --redo cubes --cube-mm 20
+      deixis setup --redo cubes --cube-mm 20 --colours red,blue,wood
       deixis setup --port /dev/ttyACM0 --camera ros:/image_raw --rig bench.yaml
     """
     from deixis_ros.arm.so101.lerobot import read_calibration
     from deixis_ros.calibration.draft import draft_path, starting_draft
     from deixis_ros.calibration.wizard import SetupWizard
-    from deixis_ros.cli.cameras import open_camera
+    from deixis_ros.cli.cameras import open_camera, show_picture
     from deixis_ros.files import check_settings
     from deixis_ros.rig import default_rig_path
     from deixis_ros.world.layout import Layout
@@ -101,9 +120,9 @@ def command(
     imported = read_calibration(calibration) if calibration else None
     if draft_path(path).exists() and not restart:
         say(f"Resuming from {draft_path(path)}.")
-    draft = starting_draft(path, layout, port, camera, imported, redo, restart)
+    draft = starting_draft(path, layout, port, camera, imported, redo, restart, colours)
     try:
-        SetupWizard(path, draft, Terminal(hands), say, open_camera).run()
+        SetupWizard(path, draft, Terminal(hands), say, open_camera, show=show_picture).run()
     except KeyboardInterrupt:
         say("\nInterrupted; the same command resumes. A stiff arm holds until its power is cut.")
         raise SystemExit(1) from None

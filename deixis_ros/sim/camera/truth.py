@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from deixis_ros.files import Settings
-from deixis_ros.vision.settings import Intrinsics, Rgb
+from deixis_ros.vision.settings import Intrinsics
+from deixis_ros.world.palette import Rgb
 
 Point = tuple[float, float, float]
 

@@ -15,7 +15,7 @@ from deixis_ros.files import read_settings, replacing
 from deixis_ros.learners.policy import Policy, load_policy
 from deixis_ros.messages.topics import RESET
 from deixis_ros.runs.folder import INPUTS
-from deixis_ros.sim.profile import load_profile
+from deixis_ros.sim.profile import load_profile, with_palette
 from deixis_ros.sim.virtual_rig import VirtualRig
 from deixis_ros.training.teaching import with_learned_goal
 from deixis_ros.ui.marker_places import Places, marker_places
@@ -114,7 +114,11 @@ def write_film(path: Path, policy: Policy, task: Task, show: Callable[[float], N
     """As an animated WebP that loops."""
     seed, moves = telling_seed(policy, task), 0
     with VirtualRig(
-        load_profile("ideal"), first_start(task, seed), seed, lockstep=True, palette=task.palette
+        with_palette(load_profile("ideal"), task.palette),
+        first_start(task, seed),
+        seed,
+        lockstep=True,
+        palette=task.palette,
     ) as rig:
         studio = FilmedTable(rig, policy, task, seed)
         try:

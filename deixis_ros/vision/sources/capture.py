@@ -16,6 +16,7 @@ import numpy as np
 
 TIMEOUT_S, REOPEN_S = 5.0, 0.2
 WARM_UP_FRAMES = 15  # a camera that was just opened is still finding its exposure
+FOCUS_STEADY_FRAMES, FOCUS_S = 45, 3.0  # autofocus has settled after the first, or the second
 
 
 def find_cameras(root: Path = Path("/")) -> list[str]:
@@ -28,10 +29,30 @@ def find_cameras(root: Path = Path("/")) -> list[str]:
     ]
 
 
+def lock_focus(capture: cv2.VideoCapture, focus: int | None) -> int | None:
+    """Fix the focus, since focusing changes the focal length. Returns its value, if it has one.
+
+    Without a stored value, autofocus finds one first.
+    """
+    if focus is None:
+        if not capture.set(cv2.CAP_PROP_AUTOFOCUS, 1):
+            return None
+        steady, end = 0, time.monotonic() + FOCUS_S
+        while steady < FOCUS_STEADY_FRAMES and time.monotonic() < end and capture.grab():
+            before, focus = focus, round(capture.get(cv2.CAP_PROP_FOCUS))
+            steady = steady + 1 if focus == before else 0
+    capture.set(cv2.CAP_PROP_AUTOFOCUS, 0)
+    if focus is None or focus < 0:  # OpenCV's answer for a control that it cannot read
+        return None
+    capture.set(cv2.CAP_PROP_FOCUS, focus)
+    return focus
+
+
 class Capture:
     """A source that OpenCV opens. A thread drains its queue, and decodes only what is asked for."""
 
-    def __init__(self, source: str, size: tuple[int, int]) -> None:
+    def __init__(self, source: str, size: tuple[int, int], focus: int | None = None) -> None:
+        self.focus = focus  # known once a device with autofocus has given a picture
         on_linux = source.isdigit() and sys.platform == "linux"
         self._source, self._size = f"/dev/video{int(source)}" if on_linux else source, size
         self._requests: SimpleQueue[Future[np.ndarray]] = SimpleQueue()
@@ -50,7 +71,8 @@ class Capture:
 
     def stream(self, timeout_s: float) -> Iterator[np.ndarray]:
         """Each picture as it comes, until none does for `timeout_s`."""
-        self._streamed = pictures = Queue(1)
+        pictures: Queue[np.ndarray] = Queue(1)
+        self._streamed = pictures
         try:
             with suppress(Empty):
                 while True:
@@ -82,7 +104,7 @@ class Capture:
         capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
         capture.set(cv2.CAP_PROP_FRAME_WIDTH, self._size[0])
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, self._size[1])
-        capture.set(cv2.CAP_PROP_AUTOFOCUS, 0)  # focusing would change the calibrated lens
+        self.focus = lock_focus(capture, self.focus)
         return capture
 
     def _serve(self, capture: cv2.VideoCapture) -> None:

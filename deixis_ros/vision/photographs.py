@@ -1,0 +1,162 @@
+"""Cubes in a photograph from an unknown camera, by the fit and the judge that find strays.
+
+With no background to compare with, the clues are patches of one hue. Each is cut out at
+the size that the judge knows, and examined as seen from several heights.
+"""
+
+import functools
+import math
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from deixis_ros.vision.camera_pose import CameraPose
+from deixis_ros.vision.colours import WHITE, ColourModel
+from deixis_ros.vision.columns import Candidate, Judge, cube_at, examine, for_a_cube
+from deixis_ros.vision.fitting import IN_PHOTO
+from deixis_ros.vision.projection import CUBE_PX
+from deixis_ros.vision.settings import Intrinsics
+from deixis_ros.vision.wireframe import CLEAR, View
+
+Disc = tuple[int, int, float]  # its centre and radius, in pixels
+
+LONG_SIDE_PX = 800
+CUT_PX, CUBE_M, DISTANCE_M = 4 * CUBE_PX, 0.025, 0.4  # of the imagined camera's picture and cube
+ELEVATIONS_DEG = (20, 42, 62, 82)
+HUE_WINDOW, SATURATION_CUTS = 32, (0.25, 0.55)  # the first is of 256 around the circle
+EDGE_CUTS = (np.inf, 0.07, 0.03)  # patches are also cut apart along edges of these strengths
+LEAST_RADIUS_PX, MOST_RADIUS, MOST_SEEDS = 4.5, 0.35, 500  # the second is a share of the picture
+RING = np.array([(math.cos(i * math.pi / 8), math.sin(i * math.pi / 8)) for i in range(16)])
+WIDTHS = (1.55, 2.15)  # a cube's width, in radii of the largest disc in its outline or in a face
+OVERLAP, SAME_OUTLINE, VOTES = 0.45, 0.75, 3
+SURE, FLOOR = 0.0, -3.0  # log-odds
+
+
+class Found(NamedTuple):
+    """A cube, and the polygon of pixels around it."""
+
+    colour: str
+    outline: np.ndarray
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        u, v = self.outline.mean(axis=0).tolist()
+        return u, v
+
+
+def find_cubes(image: np.ndarray, colours: ColourModel, judge: Judge) -> list[Found]:
+    """The cubes of known colours in a BGR picture, the likeliest first."""
+    photograph = Photograph(image)
+    fits = (fit for seed in photograph.seeds() for fit in photograph.candidates(seed))
+    judged = [(for_a_cube(judge(found)), found, outline) for found, outline in fits]
+    judged = sorted((each for each in judged if each[0] > FLOOR), key=lambda each: -each[0])
+    kept: list[Found] = []
+    for odds, found, outline in judged:
+        if odds < SURE or any(shared(outline, other.outline) > OVERLAP for other in kept):
+            continue
+        # Among thousands of fits one passes by chance, but a cube draws several to one outline.
+        alike = [each for each, _, other in judged if overlap(outline, other) > SAME_OUTLINE]
+        if np.mean([*alike, *[FLOOR] * VOTES][:VOTES]) > SURE:
+            match = colours.match(found.bgr)
+            kept.append(Found(match.name if match.strangeness < 1 else "", outline))
+    return [cube for cube in kept if cube.colour]
+
+
+class Photograph:
+    """A picture, balanced and at several sizes."""
+
+    def __init__(self, image: np.ndarray) -> None:
+        self._scale = min(LONG_SIDE_PX / max(image.shape[:2]), 1.0)
+        size = [max(round(side * self._scale), 2) for side in image.shape[1::-1]]
+        self._pyramid = [_balanced(cv2.resize(image, size, interpolation=cv2.INTER_AREA))]
+        while len(self._pyramid) < 5:
+            self._pyramid.append(cv2.pyrDown(self._pyramid[-1]))
+
+    def seeds(self) -> list[Disc]:
+        """The largest discs inside patches of one hue, without near repeats."""
+        seeds: list[Disc] = []
+        for u, v, radius in sorted(_discs(self._pyramid[0]), key=lambda disc: -disc[2]):
+            if len(seeds) < MOST_SEEDS and not any(
+                radius > 0.8 * other and math.hypot(u - x, v - y) < 0.45 * radius
+                for x, y, other in seeds
+            ):
+                seeds.append((u, v, radius))
+        return seeds
+
+    def candidates(self, seed: Disc) -> Iterator[tuple[Candidate, np.ndarray]]:
+        """The fits at a seed, each with its outline in the photograph."""
+        unknown = np.zeros((CUT_PX, CUT_PX, 3), np.uint8)
+        clear = np.full((CUT_PX, CUT_PX), CLEAR, np.uint8)
+        for step in (width * seed[2] / CUBE_PX for width in WIDTHS):
+            level = min(max(int(math.log2(step) + 0.3), 0), len(self._pyramid) - 1)
+            corner = np.array(seed[:2]) - step * (CUT_PX - 1) / 2
+            cut = cv2.warpAffine(
+                self._pyramid[level],
+                np.c_[step * np.eye(2), corner] / 2**level,
+                (CUT_PX, CUT_PX),
+                flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+                borderMode=cv2.BORDER_REPLICATE,
+            )
+            for camera in _cameras():
+                view = View(cut, unknown, clear, camera)
+                found = examine(view, cube_at((0, 0, 0, 0), CUBE_M), IN_PHOTO)
+                outline = (corner + step * found.outline + 0.5) / self._scale - 0.5
+                yield found, cv2.convexHull(outline.astype(np.float32)).reshape(-1, 2)
+
+
+def shared(one: np.ndarray, other: np.ndarray) -> float:
+    """The share of the smaller convex outline that lies in the larger."""
+    smaller = min(cv2.contourArea(one), cv2.contourArea(other))
+    return cv2.intersectConvexConvex(one, other)[0] / max(smaller, 1.0)
+
+
+def overlap(one: np.ndarray, other: np.ndarray) -> float:
+    """The intersection of two convex outlines over their union."""
+    both = cv2.intersectConvexConvex(one, other)[0]
+    return both / max(cv2.contourArea(one) + cv2.contourArea(other) - both, 1.0)
+
+
+@functools.cache
+def _cameras() -> list[np.ndarray]:
+    centre = (CUT_PX - 1) / 2
+    intrinsics = Intrinsics.model_construct(
+        size=(CUT_PX, CUT_PX), focal_px=CUBE_PX * DISTANCE_M / CUBE_M, centre_px=(centre, centre)
+    )
+    ways = [(math.cos(up), 0, math.sin(up)) for up in map(math.radians, ELEVATIONS_DEG)]
+    return [
+        CameraPose.aimed(intrinsics, DISTANCE_M * np.array(way), (0, 0, 0)).packed() for way in ways
+    ]
+
+
+def _balanced(image: np.ndarray) -> np.ndarray:
+    """The brightest pale things stand in for paper, but only in part: they may be beige."""
+    pixels = image[::4, ::4].reshape(-1, 3) + 1.0
+    palest = pixels[pixels.min(axis=1) >= np.percentile(pixels.min(axis=1), 96)].mean(axis=0)
+    cast = palest / palest.max()
+    level = max(np.percentile(pixels.max(axis=1), 98), 40)
+    white = level * (cast**0.8 if cast.min() > 0.5 else np.ones(3))
+    return cv2.transform(image, np.c_[np.diag(WHITE / white), np.full(3, 0.6)])
+
+
+def _discs(picture: np.ndarray) -> Iterator[Disc]:
+    """No one threshold suits every light, so patches are cut in many ways, strict and loose."""
+    smooth = cv2.GaussianBlur(cv2.medianBlur(picture, 3), (0, 0), 0.8)
+    hue, saturation, value = cv2.split(cv2.cvtColor(smooth, cv2.COLOR_BGR2HSV_FULL))
+    slopes = [cv2.Sobel(smooth, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (0, 1)]
+    edges = np.linalg.norm(np.dstack(slopes), axis=2) / (value + 0.15 * WHITE)
+    plains = [(edges < cut) & (value > 0.06 * WHITE) for cut in EDGE_CUTS]
+    for start, least in product(range(0, 256, HUE_WINDOW // 2), SATURATION_CUTS):
+        coloured = (hue - np.uint8(start) < HUE_WINDOW) & (saturation > 255 * least)
+        for strictness, plain in enumerate(plains if coloured.sum() > 60 else ()):
+            patches = np.pad(coloured & plain, 1).view(np.uint8)
+            radii = cv2.distanceTransform(patches, cv2.DIST_L2, 3)[1:-1, 1:-1]
+            peaks = (radii >= LEAST_RADIUS_PX) & (radii == cv2.dilate(radii, np.ones((9, 9))))
+            for v, u in np.argwhere(peaks).tolist():
+                radius = float(radii[v, u]) + strictness  # gives back what the cut took
+                ring = np.rint((v, u) + 2.6 * radius * RING).astype(int)
+                around = coloured[tuple(ring.clip(0, np.subtract(hue.shape, 1)).T)]
+                if around.mean() < 0.8 and radius < MOST_RADIUS * min(hue.shape):
+                    yield u, v, radius

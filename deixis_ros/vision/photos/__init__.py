@@ -1,1 +1,0 @@
-"""Cubes in any photograph, with no mat and no knowledge of the camera."""
