@@ -47,6 +47,7 @@ class SetupWizard:
     open_camera: Callable[[CameraSettings], AbstractContextManager[Picture]]
     lockstep: bool = False
     show: Callable[[Path], None] = lambda _: None  # a picture
+    settle_focus: Callable[[CameraSettings], CameraSettings] = lambda settings: settings
 
     def run(self) -> Rig:
         if not self.draft.redo:
@@ -107,7 +108,7 @@ class SetupWizard:
         if settings.lens is None:  # the intrinsics hold for one focus only
             with self.open_camera(settings) as picture:
                 camera.place_camera(picture, self.person, None, rig.layout, self.show)
-            settings = camera.settle_focus(settings)
+            settings = self.settle_focus(settings)
         with self.open_camera(settings) as picture:
             if self.draft.fitted and settings.lens is None:
                 lens, error_px = camera.find_intrinsics(picture, self.person)

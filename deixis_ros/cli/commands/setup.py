@@ -108,6 +108,7 @@ def command(
       deixis setup --port /dev/ttyACM0 --camera ros:/image_raw --rig bench.yaml
     """
     from deixis_ros.arm.so101.lerobot import read_calibration
+    from deixis_ros.calibration.camera import settle_focus
     from deixis_ros.calibration.draft import draft_path, starting_draft
     from deixis_ros.calibration.wizard import SetupWizard
     from deixis_ros.cli.cameras import open_camera, show_picture
@@ -122,7 +123,15 @@ def command(
         say(f"Resuming from {draft_path(path)}.")
     draft = starting_draft(path, layout, port, camera, imported, redo, restart, colours)
     try:
-        SetupWizard(path, draft, Terminal(hands), say, open_camera, show=show_picture).run()
+        SetupWizard(
+            path,
+            draft,
+            Terminal(hands),
+            say,
+            open_camera,
+            show=show_picture,
+            settle_focus=settle_focus,
+        ).run()
     except KeyboardInterrupt:
         say("\nInterrupted; the same command resumes. A stiff arm holds until its power is cut.")
         raise SystemExit(1) from None
