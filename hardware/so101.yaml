@@ -2,7 +2,7 @@
 # `deixis setup` writes yours. No real arm matches these offsets, so the driver refuses this one.
 version: 1
 layout:
-  cube_mm: 25 # 20 to 32; the mat must be printed for the same size
+  cube_mm: 25 # 20 to 40; the mat must be printed for the same size
 arm:
   port: /dev/deixis_arm # from the udev rule, or a path under /dev/serial/by-id
   # homing_offset, range_min and range_max are ticks (4096 a turn), and must equal what the servo

@@ -23,7 +23,7 @@ from deixis_ros.errors import InputError
 )
 @json_option
 def command(image: Path, out: Path | None, rig: Path | None, as_json: bool) -> None:
-    """List and draw the red, green, blue and yellow cubes in a photograph.
+    """List and draw the cubes in a photograph: red, green, blue and yellow, or the rig's.
 
     With the mat in view, it also reads the stacks as a run would.
 
