@@ -10,7 +10,7 @@ from typing import Any
 from deixis_ros.errors import DeixisError, InputError
 from deixis_ros.training.parallel import Finished, attempt
 
-CONNECT_S = 10
+CONNECT_S, WATCH_S = 10, 2
 RETRIES = 3  # of a job whose worker or machine is lost
 
 
@@ -21,16 +21,30 @@ def on_ray(
     ray = _connect(address.strip())
     try:
         remote = ray.remote(max_retries=RETRIES)(attempt)
-        running = {remote.remote(work, job): job for job in jobs}
-        while running:
-            (ready,), _ = ray.wait(list(running))
-            try:
-                outcome = ray.get(ready)
-            except ray.exceptions.RayError as error:
-                outcome = None, f"{type(error).__name__}: {' '.join(str(error).split())}"
-            yield Finished(running.pop(ready), *outcome)
+        waiting = dict(enumerate(jobs))
+        running: dict[Any, int] = {}  # each task's job; a job may have several
+        lost_hosts = -1
+        while waiting:
+            # Ray notices a host that falls silent, but for minutes waits on the tasks that it had.
+            # So every unfinished job is queued again, and its first result cancels the other.
+            if (lost := sum(not node["Alive"] for node in ray.nodes())) > lost_hosts:
+                running |= {remote.remote(work, job): n for n, job in waiting.items()}
+            lost_hosts = lost
+            for ready in ray.wait(list(running), timeout=WATCH_S)[0]:
+                number = running.pop(ready)
+                for twin in [task for task, n in running.items() if n == number]:
+                    del running[twin]
+                    ray.cancel(twin)
+                yield Finished(waiting.pop(number), *_outcome(ray, ready))
     finally:
         ray.shutdown()
+
+
+def _outcome(ray: Any, task: Any) -> tuple[Any, str]:
+    try:
+        return ray.get(task)
+    except ray.exceptions.RayError as error:
+        return None, f"{type(error).__name__}: {' '.join(str(error).split())}"
 
 
 def _connect(address: str) -> Any:
