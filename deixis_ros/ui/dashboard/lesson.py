@@ -15,6 +15,7 @@ ANSWERS = {  # the large buttons: each verb's look and label
     "example": ("yes", "This is what I want"),
     "counter-example": ("no", "This is not"),
 }
+CAPTIONS = ("no", "yes"), ("not this", "example")  # of an answer, and of a shown scene
 OTHERS = {
     "accept": "Accept the guess",
     "save": "Save it unproved",
@@ -85,7 +86,7 @@ class LessonView:
             tag(
                 "li.wanted" if wanted else "li",
                 self._painter.draw(scene),
-                f"{'shown: ' * is_shown}{'yes' if wanted else 'no'}",
+                CAPTIONS[is_shown][wanted],
             )
             for scene, wanted, is_shown in reversed(evidence)
         )

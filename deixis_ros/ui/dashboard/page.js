@@ -64,8 +64,8 @@ function draw() {
   if (!stage) return;
   const width = canvas.width = canvas.clientWidth * devicePixelRatio;
   const height = canvas.height = canvas.clientHeight * devicePixelRatio;
-  const pen = canvas.getContext("2d"), focal = Math.min(1.7 * width, 1.9 * height);
-  const pixel = ([x, y, depth]) => [width / 2 + focal * x / depth, height * 0.47 - focal * y / depth];
+  const pen = canvas.getContext("2d"), focal = Math.min(1.7 * width, 1.7 * height);
+  const pixel = ([x, y, depth]) => [width / 2 + focal * x / depth, height * 0.52 - focal * y / depth];
   const paint = ({ rgb, points }) => {
     const [u, v] = [1, 3].map(n => points[n].map((value, axis) => value - points[0][axis]));
     const normal = [0, 1, 2].map(n => u[(n + 1) % 3] * v[(n + 2) % 3] - u[(n + 2) % 3] * v[(n + 1) % 3]);
