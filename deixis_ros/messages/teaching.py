@@ -14,8 +14,8 @@ REPLIES = {  # the verbs that each phase takes
     "example": ("example", "counter-example", "back", "cancel"),
     "question": ("yes", "no", "take-back", "more", "accept", "cancel"),
     "sure": ("accept", "take-back", "more", "cancel"),
-    "verdict": ("yes", "no"),
-    "unproved": ("accept", "save", "back"),
+    "verdict": ("yes", "no", "cancel"),
+    "unproved": ("accept", "save", "back", "cancel"),
     "working": (),
 }
 NEED_EVIDENCE = ("counter-example", "back")  # a lesson begins with a wanted scene

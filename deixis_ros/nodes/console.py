@@ -119,49 +119,46 @@ class Keyboard:
 class Dialogue:
     """Shows a lesson's prompts, and sends typed lines as replies."""
 
-    def __init__(self, link: Link, display: Display, simulated: bool) -> None:
-        self._display, self._simulated, self._send = display, simulated, link.sender(REPLY)
-        self._prompt: Prompt | None = None
-        self._typed, self._replied_id = "", 0
+    def __init__(self, link: Link, display: Display, keyboard: Keyboard, simulated: bool) -> None:
+        self._display, self._keyboard, self._simulated = display, keyboard, simulated
+        self._send = link.sender(REPLY)
+        self._open: Prompt | None = None  # it has had no reply from here
+        self._typed = ""
         self._is_ours = False  # the last reply was typed here
+        self.is_asking = False  # so the arm is still
         link.listen(PROMPT, self._on_prompt)
 
-    @property
-    def is_asking(self) -> bool:
-        return self._prompt is not None and bool(self._prompt.verbs)
-
-    @property
-    def is_starved(self) -> bool:
-        """A lesson that was typed here waits for another line."""
-        return self._is_ours and self.is_asking and bool(self._open_prompt) and not self._typed
-
-    @property
-    def _open_prompt(self) -> Prompt | None:
-        return self._prompt if self._prompt and self._prompt.id != self._replied_id else None
-
-    def hear(self, typed: str, is_last: bool) -> None:
+    def hear(self, typed: str) -> None:
         self._typed += typed
-        while (prompt := self._open_prompt) and prompt.verbs and self._typed:
+        has_ended = not self._keyboard.is_open
+        while prompt := self._open:
             line, newline, rest = self._typed.partition("\n")
-            if not (newline or is_last or len(line) >= MAX_LINE_BYTES):
+            if newline or (line and has_ended) or len(line) >= MAX_LINE_BYTES:
+                self._typed, self._is_ours = rest, True
+                self._answer(prompt, line)
+            elif has_ended and self._is_ours:
+                self._reply(Reply(prompt.id, "no" if prompt.phase == "replace" else "cancel"))
+            else:
                 return
-            self._typed, self._is_ours = rest, True
-            try:
-                self._reply(read_reply(prompt, line, self._simulated))
-            except InputError as error:
-                self._display.say(str(error), "bold yellow")
+
+    def _answer(self, prompt: Prompt, line: str) -> None:
+        try:
+            self._reply(read_reply(prompt, line, self._simulated))
+        except InputError as error:
+            self._display.say(str(error), "bold yellow")
+            if not self._keyboard.is_terminal:  # the lines that follow were meant for other prompts
+                self._typed, self._keyboard.is_open = "", False
 
     def _on_prompt(self, prompt: Prompt) -> None:
-        if self.is_asking and self._open_prompt:  # it was answered on the page
-            self._is_ours = False
-        self._prompt = prompt
+        self._is_ours = self._is_ours and self._open is None  # or the page has answered
+        self.is_asking, self._open = bool(prompt.verbs), prompt if prompt.verbs else None
         if prompt.phase == "menu" and self._is_ours:  # only the page offers more
             self._reply(Reply(prompt.id, "quit"))
         else:
             self._display.console.print(show_prompt(prompt, self._simulated))
 
     def _reply(self, reply: Reply) -> None:
-        self._replied_id = reply.id
+        self._open = None
         self._send(reply)
 
 
@@ -175,19 +172,19 @@ def _in_foreground() -> bool:
 def main(link: Link, run: RunFolder) -> None:
     settings = run.settings
     display, keyboard = Display(link, has_bar=not settings.teaching), Keyboard(settings.has_teacher)
-    dialogue = Dialogue(link, display, settings.simulated)
+    dialogue = Dialogue(link, display, keyboard, settings.simulated)
     services = {key: link.caller(name) for key, name in KEYS.items()}
     try:
         with display.bar:
             if keyboard.is_terminal:
                 display.say(HINT, "dim")
-            while keyboard.is_open or not dialogue.is_starved:
+            while True:
                 link.idle(0)
                 link.drain(0)
                 by_lines = dialogue.is_asking or not keyboard.is_terminal
                 typed = keyboard.read(by_lines)
                 if by_lines:
-                    dialogue.hear(typed, is_last=not keyboard.is_open)
+                    dialogue.hear(typed)
                 else:
                     for key in filter(services.get, typed.lower()):
                         services[key]()

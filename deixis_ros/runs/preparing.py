@@ -67,7 +67,7 @@ def write_folder(request: RunRequest, display: Display) -> RunFolder:
     else:
         run = _begin(choices, rig, manner)
     if run.settings.simulated:
-        save_rig(_seeing(rig, read_settings(run.task, Task), manner), run.rig)
+        save_rig(with_task_colours(rig, read_settings(run.task, Task), manner), run.rig)
     write_json(run.description_file, describe_graph_run(run, choices.learner).model_dump())
     run.summary.unlink(missing_ok=True)
     run.save()
@@ -120,7 +120,7 @@ def _find_rig(
     return load_rig(file), {"rig": Path(file or default_rig_path()).expanduser().resolve()}
 
 
-def _seeing(rig: Rig, task: Task, manner: dict[str, Any]) -> Rig:
+def with_task_colours(rig: Rig, task: Task, manner: dict[str, Any]) -> Rig:
     """A rig whose camera knows the task's colours. A real one must have been set up with them."""
     if manner.get("simulator"):
         from deixis_ros.sim.profile import with_palette
@@ -143,7 +143,7 @@ def _begin(choices: Choices, rig: Rig, manner: dict[str, Any]) -> RunFolder:
     check_fit(task, rig.layout)
     if manner.get("simulator"):
         task.check_colours_are_defined()
-    _seeing(rig, task, manner)
+    with_task_colours(rig, task, manner)
     learning, testing = Phase(budget={}) if stops_by_itself(policy.learner) else LEARNING, TESTING
     description = describe_run(choices, task, policy, pupil)
     if (budget := choices.limits) or manner["outside_agent"]:

@@ -95,12 +95,15 @@ class Classroom:
         """Whether the guess is to be saved."""
         verb = ""
         while verb not in ("cancel", "save"):
-            if verb == "more" or not lesson.examples:
-                verb = self._take_example(lesson)
-            elif verb == "accept":
-                verb = self._prove(lesson, goal) if (goal := lesson.guess()) else "more"
-            else:
-                verb = self._question(lesson)
+            try:
+                if verb == "more" or (goal := lesson.guess()) is None:
+                    verb = self._take_example(lesson)
+                elif verb == "accept":
+                    verb = self._prove(lesson, goal)
+                else:
+                    verb = self._question(lesson)
+            except InputError as error:  # such as a colour that it does not know
+                self._notice, verb = str(error), "more" if verb == "more" else ""
         return verb == "save"
 
     def _take_example(self, lesson: Lesson) -> str:
@@ -108,14 +111,9 @@ class Classroom:
             self._tell("I put my cube down first.")
             self._performer.empty_hand()
         reply = self._ask("example")
-        if reply.verb not in ("example", "counter-example"):
-            return reply.verb
-        try:
+        if reply.verb in ("example", "counter-example"):
             lesson.show(self._scene_of(reply), wanted=reply.verb == "example")
-        except InputError as error:
-            self._notice = str(error)
-            return "more"
-        return ""
+        return reply.verb
 
     def _scene_of(self, reply: Reply) -> Scene:
         """On the whole mat."""
@@ -142,18 +140,17 @@ class Classroom:
         """The arm meets the guess from a new scene, and the teacher judges what it has built."""
         performer, example = self._performer, _last_example(lesson)
         self._tell("Watch: I lay out a new scene, and then do it.")
-        seen = performer.look()
-        if self._simulated and seen.cubes != example.cubes:
+        if self._simulated and performer.look().cubes != example.cubes:
             performer.rearrange(example)
         attempt = performer.perform(goal, fresh=True)
         if attempt.refusal or not attempt.solved:
             self._notice = attempt.in_words()
             return self._ask("unproved").verb
         built = performer.look()
-        if self._ask("verdict", scene=built).verb == "yes":
-            return "save"
-        lesson.answer(built, False)
-        return ""
+        verb = self._ask("verdict", scene=built).verb
+        if verb == "no":
+            lesson.answer(built, False)
+        return "save" if verb == "yes" else verb
 
     def _save(self, policy: Policy, lesson: Lesson, may_replace: bool) -> None:
         name, cubes = self._name, dict(Counter(_last_example(lesson).cubes))

@@ -10,23 +10,21 @@ from deixis_ros.bags.lessons import recorded_lessons
 from deixis_ros.bags.reader import Bag, Warn
 from deixis_ros.bags.sessions import count_steps
 from deixis_ros.errors import InputError
-from deixis_ros.executive.table import check_fit
 from deixis_ros.files import check_settings, read_settings, write_json, write_yaml
 from deixis_ros.learners.dyna_rules import DynaRules
 from deixis_ros.learners.policy import new_policy, save_policy
 from deixis_ros.learners.registry import DEFAULT_LEARNER
 from deixis_ros.messages.teaching import evidence_as_json
-from deixis_ros.rig import Rig, save_rig
+from deixis_ros.rig import save_rig
 from deixis_ros.runs import skills
 from deixis_ros.runs.describing import describe_graph_run
 from deixis_ros.runs.folder import Phase, RunFolder, RunSettings, Teaching
 from deixis_ros.runs.ownership import claim_folder
-from deixis_ros.runs.preparing import RunRequest, check_request
+from deixis_ros.runs.preparing import RunRequest, check_request, with_task_colours
 from deixis_ros.runs.resuming import recover_sessions
 from deixis_ros.training.choices import Choices, describe_run
 from deixis_ros.training.teaching import with_learned_goal
 from deixis_ros.world.palette import named_rgb
-from deixis_ros.world.scene import COLOURS
 from deixis_ros.world.senses import build_senses, senses_for
 from deixis_ros.world.task import Task
 from deixis_ros.world.tasks import load_task
@@ -66,9 +64,7 @@ def plan_lesson(
     if resume:
         return _plan_resuming(name, replace, resume, options, warn)
     request = _check(options)
-    return ClassRequest(
-        request, _table(request.rig, options), Teaching(skill=name, replace=replace)
-    )
+    return ClassRequest(request, _table(request, options), Teaching(skill=name, replace=replace))
 
 
 def plan_performance(
@@ -78,7 +74,7 @@ def plan_performance(
         raise InputError("--episodes needs a SKILL")
     request = _check(options, is_batch=bool(episodes))
     if not typed:
-        return ClassRequest(request, _table(request.rig, options), Teaching())
+        return ClassRequest(request, _table(request, options), Teaching())
     skill = skills.load_skill(typed)
     task = skill.task
     if not isinstance(skill.policy.learner, DynaRules):
@@ -88,7 +84,7 @@ def plan_performance(
         )
     elif not skill.is_told:
         task = with_learned_goal(skill.policy, task)
-    table = _table(request.rig, options, task)
+    table = _table(request, options, task)
     goal = table.as_fields()["goal"]
     return ClassRequest(
         request, table, Teaching(skill=skill.name, goal=goal, episodes=episodes or 1)
@@ -99,7 +95,7 @@ def write_class_folder(request: ClassRequest) -> RunFolder:
     """Leaves the run locked, and ready for its nodes."""
     run = request.run.earlier or _begin(request)
     if run.settings.simulated:
-        save_rig(request.run.rig, run.rig)
+        save_rig(with_task_colours(request.run.rig, request.table, request.run.manner), run.rig)
     write_json(run.description_file, describe_graph_run(run).model_dump())
     for stale in (run.summary, run.outcome):
         stale.unlink(missing_ok=True)
@@ -121,7 +117,8 @@ def _check(options: ClassOptions, resume: Path | None = None, is_batch: bool = F
     return check_request(options.simulated, options.rig, resume, choices, manner)
 
 
-def _table(rig: Rig, options: ClassOptions, skill: Task | None = None) -> Task:
+def _table(request: RunRequest, options: ClassOptions, skill: Task | None = None) -> Task:
+    rig = request.rig
     source, slots = load_task(options.task) if options.task else skill, rig.layout.slots
     if options.start:
         scene = read_scene(options.start)
@@ -133,7 +130,7 @@ def _table(rig: Rig, options: ClassOptions, skill: Task | None = None) -> Task:
     elif options.simulated and source:
         cubes = {"cubes": Counter(source.first_scene.cubes)}
     else:
-        cubes = {"cubes": dict.fromkeys(rig.camera.colours or COLOURS, 1)}
+        cubes = {"cubes": dict.fromkeys(rig.camera.colour_names, 1)}
     if start := cubes.get("start"):
         cubes["start"] = [*start, *[()] * (slots - len(start))]
     # A name that no table of colours knows is drawn as the camera has measured it.
@@ -143,7 +140,9 @@ def _table(rig: Rig, options: ClassOptions, skill: Task | None = None) -> Task:
     fields = {"slots": slots, "height": rig.layout.height, "colours": colours or None, **cubes}
     fields |= {"name": skill.name, "goal": skill.goal} if skill else {"goal": ANY_GOAL}
     table = check_settings(fields, Task, "the table")
-    check_fit(table, rig.layout)
+    if options.simulated:
+        table.check_colours_are_defined()
+    with_task_colours(rig, table, request.manner)
     return table
 
 

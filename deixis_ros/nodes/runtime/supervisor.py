@@ -53,7 +53,9 @@ def failure(run: RunFolder, statuses: dict[str, int]) -> DeixisError | None:
             how = f"was killed by signal {-status}" if status < 0 else "failed"
         if status != 0 and run.settings.needs(name):
             kind = InputError if status == InputError.exit_status else DeixisError
-            return kind(f"the {name} node {how}. To go on with this run, add --resume {run.folder}")
+            is_do = run.settings.teaching and not run.settings.has_teacher  # is simply run again
+            hint = "" if is_do else f" To go on with this run, add --resume {run.folder}"
+            return kind(f"the {name} node {how}.{hint}")
     return None
 
 
