@@ -18,7 +18,7 @@ arm:
       fingertip_mm: 6.6
       fixed_pad_normal: [-1, 0, 0]
     gripper: {joint: gripper, closed: -0.208, open: 0.45, open_mm: 50}
-    max_speed_rad_s: 1.0 # the usual hardware interface allows a fifth of the servos' acceleration
+    max_acceleration_rad_s2: 7.7 # what the usual hardware interface sets the servos to
     compliant: true
 camera:
   lens: {size: [640, 480], focal_px: 579.41, centre_px: [319.5, 239.5]}

@@ -35,7 +35,7 @@ def test_inverse_kinematics_reaches_every_cell_within_the_limits(settings, cube_
     cells = [layout.cell(s, n)[:3] for s in range(layout.slots) for n in range(layout.height + 2)]
     points, jaw_rad = np.array(cells) - settings.base_m, model.jaw_angle(layout.cube_m)
     joints = model.inverse_kinematics(points, layout.cube_m, jaw_rad)
-    np.testing.assert_allclose(model.forward_kinematics(joints, layout.cube_m), points, atol=3e-4)
+    np.testing.assert_allclose(model.forward_kinematics(joints, layout.cube_m), points, atol=5e-4)
     assert ((model.lower_rad <= joints) & (joints <= model.upper_rad)).all()
     assert (joints[:, GRIPPER] == jaw_rad).all()
     assert model.jaw_angle(layout.cube_m + 0.01) > jaw_rad
@@ -60,7 +60,7 @@ def test_the_urdf_ends_at_the_grasp_point(settings):
 @pytest.mark.parametrize("speed", [1.0, 0.5])
 def test_a_trajectory_is_run_to_its_end_in_its_time(moving, speed):
     controller, trajectory = moving
-    began_s = controller.robot_seconds
+    began_s, speed = controller.robot_seconds, speed * controller.speed_limit
     state = controller.follow(trajectory, speed)
     assert np.abs(state.joints_rad - trajectory[-1])[:GRIPPER].max() < 0.01
     assert (

@@ -74,7 +74,7 @@ class TrajectoryController(StreamingController):
     ) -> None:
         model = cast("UrdfArm", settings.model)
         super().__init__(model.joints)
-        self.feels_contact = not settings.is_stiff
+        self._yields = not settings.is_stiff
         self._model, self._table_m = model, -settings.base_m[2]
         self._transport, self._lockstep, self._on_state = transport, lockstep, on_state
         self._readings: dict[str, tuple[float, ...]] = {}  # position, speed, effort, stamp
@@ -96,9 +96,16 @@ class TrajectoryController(StreamingController):
     def enabled(self) -> bool:
         return self._enabled
 
+    @property
+    def speed_limit(self) -> float:
+        return self._model.speed_limit
+
     def connect(self, with_any: bool = False) -> None:
         self._await(self._silence, CONNECT_S)
         self.read()
+        # A cube slides in the jaws before the joints stall, so only efforts show a put's contact.
+        efforts = [self._readings[name][2] for name in self._joints]
+        self.feels_contact = self._yields and bool(np.isfinite(efforts).all())
 
     def read(self) -> ArmState:
         """The newest joint states. Waits out a silence, during which the arm holds."""

@@ -10,9 +10,11 @@ from ikpy.chain import Chain
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
+from deixis_ros.arm.controller import TICK_S
 from deixis_ros.arm.model import GRIPPER, OutOfReachError, Vector
 from deixis_ros.arm.ros2_control.profile import RosArm
 from deixis_ros.arm.ros2_control.solver import Solver
+from deixis_ros.arm.trajectories import SMOOTHING_TICKS
 from deixis_ros.arm.urdf import parse_urdf
 from deixis_ros.errors import InputError
 from deixis_ros.world.layout import Layout
@@ -40,6 +42,8 @@ class UrdfArm:
             raise InputError(f"{self.urdf}: {error}") from None
         self.lower_rad, self.upper_rad, speeds, self.max_efforts = limits.T
         self.max_speeds_rad_s = np.minimum(SPEED_SHARE * speeds, profile.max_speed_rad_s)
+        reversal_rad_s2 = 2 * self.max_speeds_rad_s[:GRIPPER].max() / (SMOOTHING_TICKS * TICK_S)
+        self.speed_limit = min(1.0, math.sqrt(profile.max_acceleration_rad_s2 / reversal_rad_s2))
         # Planning counts the gripper as opening toward higher positions.
         self.signs = np.ones(len(self.joints))
         if profile.gripper.open < profile.gripper.closed:

@@ -50,7 +50,8 @@ class RosArm(Settings):
     home_deg: tuple[float, ...]  # with the hand about in its working pose, over the middle slots
     tool: Tool
     gripper: Gripper
-    max_speed_rad_s: float = Field(default=2.0, ge=0.1, le=2.8)  # reached in 0.14 s
+    max_speed_rad_s: float = Field(default=2.0, ge=0.1, le=2.8)
+    max_acceleration_rad_s2: float = Field(default=40.0, ge=4.0)
     compliant: bool = False  # its joints yield, so that it may feel for contact
 
     @model_validator(mode="after")

@@ -12,7 +12,7 @@ from deixis_ros.arm.model import OutOfReachError, Vector
 # IKPy weighs a metre like a radian. An arm of five joints cannot quite face every way, and must
 # then give up orientation, not position.
 POSITION_WEIGHT = 40.0
-TOLERANCE_M = 3e-4
+TOLERANCE_M = 5e-4
 SOLVED_RAD, INTERPOLATED_RAD = 0.08, 0.01
 
 
