@@ -121,6 +121,11 @@ _UNSET: tuple[Any, ...] = (
 )
 
 
+def optional_text() -> Any:
+    """A record's field that is left out of the message while it is empty."""
+    return dataclasses.field(default="", metadata={"optional": True})
+
+
 def record_topic(
     name: str, record: type[MessageT], depth: int = 1, qos: str = LATCHED
 ) -> Topic[MessageT]:
@@ -130,12 +135,15 @@ def record_topic(
         _ros_class, ("rcl_interfaces/Parameter", "rcl_interfaces/ParameterValue")
     )
 
+    optional = {field.name for field in dataclasses.fields(record) if field.metadata}  # type: ignore[arg-type]
+
     def to_ros(value: MessageT) -> Any:
         parameters = []
         for field, kind in kinds.items():
-            packed = parameter_value(kind.code, *_UNSET)
-            setattr(packed, kind.slot, kind.pack(getattr(value, field)))
-            parameters.append(parameter(field, packed))
+            if field not in optional or getattr(value, field):
+                packed = parameter_value(kind.code, *_UNSET)
+                setattr(packed, kind.slot, kind.pack(getattr(value, field)))
+                parameters.append(parameter(field, packed))
         return ros("rcl_interfaces/ParameterEvent", stamp(), "", parameters, [], [])
 
     def from_ros(event: Any) -> MessageT:

@@ -5,7 +5,7 @@ A stored field keeps its name and meaning for good. A field added later needs a 
 
 from dataclasses import dataclass
 
-from deixis_ros.messages.codec import VOLATILE, record_topic
+from deixis_ros.messages.codec import VOLATILE, optional_text, record_topic
 from deixis_ros.world.scene import Scene
 
 BAG_FORMAT = 1
@@ -43,8 +43,8 @@ class Action:
     id: int
     action: int
     frozen: bool = False  # the agent is being tested, and learns nothing from this
-    start: str = ""  # with RESET, one of STARTS; if empty, the run's settings decide
-    goal: str = ""  # with RESET, the JSON of a goal that replaces the task's from now on
+    start: str = optional_text()  # with RESET, one of STARTS; by default the run's own
+    goal: str = optional_text()  # with RESET, the JSON of a goal that replaces the task's
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Step:
     arm_moved: bool
     percept: tuple[int, ...]
     extra_moves: int = 0  # so far in the run: the picks and puts that were not the agent's
-    refusal: str = ""  # why no episode began; the ending is SOLVED if the goal is met already
+    refusal: str = optional_text()  # why no episode began; with SOLVED, the goal is met already
 
 
 @dataclass(frozen=True)
