@@ -45,7 +45,7 @@ wrist_camera_option = click.option(
     "--wrist-camera",
     default="",
     metavar="SOURCE",
-    help="Record a second camera too, on the wrist or anywhere: a device or a URL. Sets --video.",
+    help="With --video, record a second camera too, on the wrist or anywhere: a device or a URL.",
 )
 detector_option = click.option(
     "--detector", metavar="MODULE:CLASS", help="A detector of yours.  [default: the built-in one]"
@@ -100,6 +100,7 @@ def teaching_options(command: Callable[..., None]) -> Callable[..., None]:
         shared_options("seed", "out"),
         network_option,
         video_option,
+        wrist_camera_option,
         detector_option,
     )
     for option in reversed(options):
@@ -110,5 +111,4 @@ def teaching_options(command: Callable[..., None]) -> Callable[..., None]:
 def take_manner(options: dict[str, Any]) -> dict[str, Any]:
     """Take out those that are fields of `RunSettings`, which leaves the shared ones."""
     names = "reward", "manual", "outside_agent", "network", "video", "wrist_camera"
-    manner = {name: options.pop(name) for name in (*names, "detector", "without")}
-    return {**manner, "video": manner["video"] or bool(manner["wrist_camera"])}
+    return {name: options.pop(name) for name in (*names, "detector", "without")}

@@ -97,6 +97,8 @@ def _settled(manner: dict[str, Any], choices: Choices, earlier: RunFolder | None
         manner = {**manner, "detector": detector}
     if manner.get("without") and choices.imagine:
         raise InputError("--imagine needs every node; leave out --without")
+    if manner.get("wrist_camera") and not manner["video"]:
+        raise InputError("--wrist-camera is only recorded with --video; add that")
     if manual and reward == "human":
         raise InputError("--manual hides the table, which --reward human must see; choose one")
     if outside_agent and (choices.frozen or choices.budget):

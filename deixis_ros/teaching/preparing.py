@@ -45,6 +45,7 @@ class ClassOptions(NamedTuple):
     out: Path | None
     network: bool
     video: bool
+    wrist_camera: str
     detector: str | None
 
 
@@ -112,7 +113,7 @@ def _check(options: ClassOptions, resume: Path | None = None, is_batch: bool = F
     lockstep = options.simulated and (options.speed == "max" if options.speed else is_batch)
     manner: dict[str, Any] = {"reward": None, "manual": False, "outside_agent": False}
     manner |= {"network": options.network, "video": options.video, "lockstep": lockstep}
-    manner |= {"detector": options.detector}
+    manner |= {"detector": options.detector, "wrist_camera": options.wrist_camera}
     choices = Choices(seed=options.seed, out=options.out)
     return check_request(options.simulated, options.rig, resume, choices, manner)
 
