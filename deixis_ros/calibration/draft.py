@@ -47,6 +47,12 @@ def starting_draft(
     colours: tuple[str, ...] = (),
 ) -> Draft:
     """The draft on disk or a new one, less whatever the values given now make stale."""
+    if behind_ros := _is_behind_ros(rig_path):
+        if calibration or redo in ("servos", "arm"):
+            raise InputError(
+                f"{rig_path}: ros2_control calibrates this arm; allowed: --redo camera or cubes"
+            )
+        redo = redo or "camera"
     draft = None if restart else _interrupted(rig_path)
     if draft is None or (redo and redo != draft.redo):
         draft = _to_redo(rig_path, redo) if redo else Draft()
@@ -54,12 +60,19 @@ def starting_draft(
         calibration = None
     update: dict[str, Any] = {"port": port or draft.port, "colours": colours or draft.colours}
     if layout and layout != draft.layout:
-        update |= {"layout": layout, "pinch": None, "fitted": False}  # the mat is a new one
+        update |= {"layout": layout, "pinch": None, "fitted": behind_ros}  # on a new mat
     if source and not (draft.camera and draft.camera.source == source):
         update |= {"camera": CameraSettings(source=source)}
     if calibration:
         update |= {"arm": calibration, "pinch": None, "fitted": False}
     return draft.model_copy(update=update)
+
+
+def _is_behind_ros(rig_path: Path) -> bool:
+    try:
+        return bool(load_rig(rig_path).arm.ros2_control)
+    except InputError:
+        return False
 
 
 def _interrupted(rig_path: Path) -> Draft | None:

@@ -1,37 +1,39 @@
 """The steps of `deixis setup`, in order."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from deixis_ros.arm.arm import Arm
+from deixis_ros.arm.aim_filter import aim_path
+from deixis_ros.arm.arm import CAREFUL, Arm
 from deixis_ros.arm.feetech.bus import Bus
 from deixis_ros.arm.feetech.controller import ServoController
 from deixis_ros.arm.feetech.driver import Driver
 from deixis_ros.arm.settings import ArmSettings
+from deixis_ros.arm.trajectories import time_parameterize
 from deixis_ros.calibration import camera, discovery, eeprom, joints, ranges
 from deixis_ros.calibration.camera import Picture
 from deixis_ros.calibration.colours import calibrate_colours
 from deixis_ros.calibration.draft import Draft, draft_path, save_draft
 from deixis_ros.calibration.hand_eye import MisfitError, Pinch
 from deixis_ros.calibration.person import Person
+from deixis_ros.calibration.self_calibration import self_calibrate
 from deixis_ros.calibration.servo_ids import USUAL_IDS, offer_ids
 from deixis_ros.calibration.tour import Tour
 from deixis_ros.errors import DeixisError
 from deixis_ros.rig import Rig, save_rig
-from deixis_ros.vision.detector import Detector, build_detector
+from deixis_ros.vision.detector import build_detector
 from deixis_ros.vision.pictures import write_picture
 from deixis_ros.vision.settings import CameraSettings
 from deixis_ros.vision.sources.capture import find_cameras
 from deixis_ros.vision.tracking import MatTracker
 from deixis_ros.world.palette import STANDARD
-from deixis_ros.world.scene import Move
 
-BUS_TIMEOUT_S = 0.25
+BUS_TIMEOUT_S, SWAY_RAD = 0.25, 0.15
 CHECKLIST = (
     "Are your cubes {cube_mm:g} mm, the mat for them taped down, the arm clamped on its outline, "
     "the tag cut out, and the camera fixed facing the arm, about 60 cm away and 30 cm high?"
@@ -48,12 +50,14 @@ class SetupWizard:
     lockstep: bool = False
     show: Callable[[Path], None] = lambda _: None  # a picture
     settle_focus: Callable[[CameraSettings], CameraSettings] = lambda settings: settings
+    open_arm: Callable[[Rig], AbstractContextManager[Arm]] | None = None  # for ros2_control
 
     def run(self) -> Rig:
         if not self.draft.redo:
             self._confirm_checklist()
         person, draft = self.person, self.draft
-        self._save(port=draft.port or discovery.choose_port(person, discovery.find_ports()))
+        if not (draft.port or (draft.arm and draft.arm.ros2_control)):
+            self._save(port=discovery.choose_port(person, discovery.find_ports()))
         settings = draft.camera or CameraSettings(source=discovery.choose_camera(find_cameras()))
         self._save(camera=settings)
         arm = draft.arm if draft.arm and draft.fitted else self._calibrate_servos()
@@ -146,15 +150,19 @@ class SetupWizard:
         self._save(arm=fit.arm, camera=settings, fitted=True)
         return Rig(layout=layout, arm=fit.arm, camera=settings)
 
+    def _opened(self, rig: Rig) -> AbstractContextManager[Arm]:
+        if self.open_arm:
+            return self.open_arm(rig)
+        return nullcontext(Arm(rig.arm, rig.layout, lockstep=self.lockstep))
+
     def _calibrate_cubes(self, rig: Rig) -> Rig:
-        """Learn the empty scene and the colours, and move a cube, slowly."""
-        self.say("Cubes, and a first move")
+        """Learn the empty scene and the colours, and let the arm measure its aim with a cube."""
+        self.say("Cubes and aim")
         words = "Leave the hand and the mat bare, with no tag or cube. Stand clear: the arm moves."
         self.person.ask("clear", words)
-        arm = Arm(rig.arm, rig.layout, lockstep=self.lockstep)
         settings = rig.camera.model_copy(update={"lag_s": 0.0, "colours": {}, "empty_scene": None})
-        with self.open_camera(settings) as take, _connected(arm):
-            lag_s = _wake_and_measure_lag(arm, take)
+        with self.open_camera(settings) as take, self._opened(rig) as arm, _powered(arm):
+            lag_s = _measure_lag(arm, take)
             if lag_s:
                 self.say(f"The camera lags, so each look will wait {lag_s:.1f} s.")
             picture = camera.delayed(take, lag_s)
@@ -163,7 +171,8 @@ class SetupWizard:
             settings = calibrate_colours(
                 picture, self.person, settings, rig.layout, names, self.say
             )
-            _move_a_cube(arm, build_detector(settings, rig.layout), picture)
+            aim = self_calibrate(arm, build_detector(settings, rig.layout), picture)
+        aim.save(aim_path(self.path))
         empty = self.path.with_name(f"{self.path.stem}-empty.png")
         write_picture(empty, background)
         settings = settings.model_copy(update={"lag_s": lag_s, "empty_scene": Path(empty.name)})
@@ -171,39 +180,29 @@ class SetupWizard:
 
 
 @contextmanager
-def _connected(arm: Arm) -> Iterator[Arm]:
+def _powered(arm: Arm) -> Iterator[Arm]:
     """Parks the arm at the end. After Ctrl-C it holds its pose instead."""
     with closing(arm):
         try:
             arm.connect()
+            arm.wake()
             yield arm
         except KeyboardInterrupt:
             arm.stop()
             raise
 
 
-def _wake_and_measure_lag(arm: Arm, picture: Picture) -> float:
-    lag_s = camera.measure_lag(picture, arm.wake)
-    if lag_s is None:  # it stood at rest already
-        arm.park()
-        lag_s = camera.measure_lag(picture, arm.wake)
+def _measure_lag(arm: Arm, picture: Picture) -> float:
+    """By a sway of the first joint, from the rest pose and back to it."""
+    controller, rest = arm.controller, arm.controller.goal
+    aside = rest + SWAY_RAD * np.eye(len(rest))[0]
+
+    def go(goal: np.ndarray) -> None:
+        corners = np.array([controller.goal, goal])
+        controller.follow(time_parameterize(corners, arm.settings.model.max_speeds_rad_s), CAREFUL)
+
+    lag_s = camera.measure_lag(picture, lambda: go(aside))
+    go(rest)
     if lag_s is None:
         raise DeixisError("the camera does not show the arm moving: is its picture frozen?")
     return lag_s
-
-
-def _move_a_cube(arm: Arm, detector: Detector, picture: Picture) -> None:
-    before = detector.read(picture())
-    if not before.sure:
-        raise DeixisError(f"the camera cannot read the cubes: {before.reason}")
-    heights = list(before.scene.heights)
-    slot = heights.index(max(heights))
-    result = arm.move(Move("pick", slot), heights)
-    if result.ok:
-        heights[slot] -= 1
-        result = arm.move(Move("put", slot), heights)
-    if not result.ok or detector.read(picture()).scene != before.scene:
-        raise DeixisError(
-            f"the first move failed: {result.reason or 'the cube is not back on its slot'}. "
-            "If that happens again, start afresh with --restart"
-        )

@@ -4,6 +4,7 @@ from contextlib import nullcontext
 import numpy as np
 import pytest
 
+from deixis_ros.arm.aim_filter import AimFilter, aim_path
 from deixis_ros.arm.feetech import protocol as reg
 from deixis_ros.arm.so101.kinematics import JOINTS, ROLL_RAD, inverse_kinematics
 from deixis_ros.calibration import discovery
@@ -42,10 +43,16 @@ class Person(ScriptedPerson):
         return any(wanted in words for _, words in self.asked)
 
 
-def set_up(bench, path, person, **given):
+def set_up(bench, path, person, open_arm=None, **given):
     draft = starting_draft(path, port=bench.rig.port, source="0", **given)
     SetupWizard(
-        path, draft, person, print, lambda _: nullcontext(bench.rig.frame), lockstep=True
+        path,
+        draft,
+        person,
+        print,
+        lambda _: nullcontext(bench.rig.frame),
+        lockstep=True,
+        open_arm=open_arm,
     ).run()
     return load_rig(path)
 
@@ -92,6 +99,7 @@ def test_eight_prompts_find_zeros_reversed_joints_a_turned_roll_a_shift_and_a_le
         assert [name for name, joint in rig.arm.joints.items() if joint.sign < 0] == flipped
         assert rig.camera.lens.focal_px == pytest.approx(530, rel=0.02)
         assert rig.camera.empty_scene.exists()
+        assert AimFilter(rig.arm, rig.layout).load(aim_path(tmp_path / "rig.yaml"))
         assert not draft_path(tmp_path / "rig.yaml").exists()
         assert bench.torques() == [0] * 6
         for servo in bench.servos:
@@ -117,13 +125,15 @@ def test_an_interrupted_set_up_stands_still_and_resumes_where_it_was(tmp_path):
         assert min(bench.writes()) >= reg.RAM_START
 
 
-@pytest.mark.parametrize("part", ["cubes", "camera"])
-def test_one_part_is_redone_and_the_rest_of_the_rig_is_kept(tmp_path, part):
-    with bench_of(profile_with(arm={"speed": 0.8})) as bench:
+@pytest.mark.parametrize(("name", "part"), [("ideal", "cubes"), ("panda", "camera")])
+def test_one_part_is_redone_and_the_rest_of_the_rig_is_kept(tmp_path, name, part):
+    with bench_of(profile_with(name, arm={"speed": 0.8})) as bench:
         before = bench.rig.profile.rig_at(bench.rig.port, "0")
         save_rig(before, tmp_path / "rig.yaml")
         person = Person(bench.rig)
-        rig = set_up(bench, tmp_path / "rig.yaml", person, redo=part)
+        rig = set_up(
+            bench, tmp_path / "rig.yaml", person, lambda _: nullcontext(bench.arm), redo=part
+        )
     assert [step for step in person.steps if step != "camera"] == ["clear", "colours"]
     assert rig.arm == before.arm
     assert (rig.camera.lens == before.camera.lens) == (part == "cubes")

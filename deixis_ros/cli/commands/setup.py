@@ -111,6 +111,7 @@ def command(
     from deixis_ros.calibration.camera import settle_focus
     from deixis_ros.calibration.draft import draft_path, starting_draft
     from deixis_ros.calibration.wizard import SetupWizard
+    from deixis_ros.cli.arms import open_arm
     from deixis_ros.cli.cameras import open_camera, show_picture
     from deixis_ros.files import check_settings
     from deixis_ros.rig import default_rig_path
@@ -131,6 +132,7 @@ def command(
             open_camera,
             show=show_picture,
             settle_focus=settle_focus,
+            open_arm=open_arm,
         ).run()
     except KeyboardInterrupt:
         say("\nInterrupted; the same command resumes. A stiff arm holds until its power is cut.")

@@ -1,0 +1,1 @@
+"""The whole set-up on simulated rigs, with a scripted person."""

@@ -1,0 +1,71 @@
+"""One set-up in this process, and how well the arm works after it."""
+
+import json
+import tempfile
+from contextlib import closing, nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.aim.session import HelpNeededError, Session
+from deixis_ros.arm.aim_filter import AimFilter, aim_path
+from deixis_ros.arm.arm import Arm
+from deixis_ros.arm.so101.lerobot import read_calibration
+from deixis_ros.calibration.draft import starting_draft
+from deixis_ros.calibration.wizard import SetupWizard
+from deixis_ros.rig import Rig, load_rig
+from deixis_ros.sim.person import ScriptedPerson
+from deixis_ros.sim.profile import Profile
+from deixis_ros.sim.virtual_rig import VirtualRig
+from deixis_ros.vision.detector import build_detector
+from deixis_ros.world.scene import Scene
+
+SCENE = Scene((("red", "green"), ("blue",), ("yellow", "red", "blue"), (), ("green",), ("red",)))
+
+
+class CountingPerson(ScriptedPerson):
+    prompts = 1  # the port is given here, and is otherwise confirmed
+
+    def ask(self, step: str, words: str, **details: Any) -> bool:
+        self.prompts += step != "finish"
+        return super().ask(step, words, **details)
+
+
+def set_up(virtual: VirtualRig, seed: int, folder: Path) -> tuple[Rig, AimFilter, int]:
+    """From a LeRobot file: the rig, its stored aim, and the number of prompts."""
+    path, lerobot = folder / "rig.yaml", folder / "lerobot.json"
+    joints = virtual.profile.arm.joints.items()
+    fields = {name: joint.model_dump(exclude={"sign", "trim_deg"}) for name, joint in joints}
+    lerobot.write_text(json.dumps(fields))
+    draft = starting_draft(
+        path, port=virtual.port, source="0", calibration=read_calibration(lerobot)
+    )
+    person = CountingPerson(virtual, seed)
+    camera = nullcontext(virtual.frame)
+    SetupWizard(path, draft, person, lambda _: None, lambda _: camera, lockstep=True).run()
+    rig = load_rig(path)
+    aim = AimFilter(rig.arm, rig.layout)
+    aim.load(aim_path(path))
+    return rig, aim, person.prompts
+
+
+def rehearse(profile: Profile, seed: int, moves: int) -> dict[str, Any]:
+    with (
+        VirtualRig(profile, SCENE, seed, lockstep=True) as virtual,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        rig, aim, prompts = set_up(virtual, seed, Path(folder))
+        row = {"seed": seed, "prompts": prompts, "robot_s": round(virtual.seconds)}
+        settings = rig.arm.model_copy(update={"slow_moves": 0})
+        with closing(Arm(settings, rig.layout, lockstep=True)) as arm:
+            arm.connect()
+            session = Session(virtual, arm, SCENE, seed)
+            session.detector = build_detector(rig.camera, rig.layout)
+            fit_mm = 1000 * np.linalg.norm(session.aim_errors_m(), axis=1).max()
+            session.aim, worked = aim, 0
+            with suppress(HelpNeededError):
+                session.start()
+                for _ in range(moves):
+                    worked += session.move()
+    return row | {"worst_slot_mm": round(float(fit_mm), 1), "moves": moves, "first_try": worked}
