@@ -22,8 +22,10 @@ publisher = node.create_publisher(MarkerArray, "cubes", 1)
 
 def on_image(message):
     image = cv2.imdecode(np.frombuffer(message.data, np.uint8), cv2.IMREAD_COLOR)
+    if (cubes := detector.detect(image)) is None:
+        cubes = [("hand", (0.0, 0.0, 0.0, 0.0))]  # the arm waits
     markers = [Marker(action=Marker.DELETEALL)]  # it carries the stamp even if there is no cube
-    for index, (colour, (x, y, z, yaw)) in enumerate(detector.detect(image)):
+    for index, (colour, (x, y, z, yaw)) in enumerate(cubes):
         markers.append(cube := Marker(type=Marker.CUBE, ns=colour, id=index))
         cube.pose.position.x, cube.pose.position.y, cube.pose.position.z = x, y, z
         cube.pose.orientation.z, cube.pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)

@@ -18,16 +18,19 @@ class HueDetector:
     def detect(self, image):
         """The colour and pose (x, y, z, yaw; metres in the mat frame) of each cube in a picture."""
         view, cubes = self.tracker.locate(image), []
+        if view is None:
+            return None  # the arm waits
         hsv = cv2.cvtColor(cv2.medianBlur(image, 5), cv2.COLOR_BGR2HSV)
-        for slot in range(self.layout.slots if view else 0):
-            for level in range(self.layout.height):
-                pose, half = self.layout.cell(slot, level), self.layout.cube_m / 2
+        layout = self.layout
+        stacks = [[layout.cell(s, n) for n in range(layout.height)] for s in range(layout.slots)]
+        for places in [*stacks, [layout.shown]]:  # the last is in the resting hand
+            for pose in places:
                 # High on the face towards the camera, above where the top of a lower cube shows.
-                face = np.add(pose[:3], half * np.array([np.cos(pose.yaw), np.sin(pose.yaw), 0.6]))
-                x, y = view.project(face).round().astype(int)
+                towards = np.array([np.cos(pose.yaw), np.sin(pose.yaw), 0.6])
+                x, y = view.project(pose[:3] + towards * layout.cube_m / 2).round().astype(int)
                 hue, saturation, _ = hsv[y, x].astype(int)
-                colour = min(HUES, key=lambda name: abs((HUES[name] - hue + 90) % 180 - 90))
                 if saturation < 120:
                     break
+                colour = min(HUES, key=lambda name: abs((HUES[name] - hue + 90) % 180 - 90))
                 cubes.append((colour, pose))
         return cubes

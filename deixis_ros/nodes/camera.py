@@ -112,7 +112,7 @@ def main(link: Link, run: RunFolder) -> None:
     def serve(take_picture: Callable[[], np.ndarray]) -> None:
         def capture() -> tuple[int, np.ndarray]:
             image = take_picture()
-            return time.time_ns(), image
+            return time.time_ns() - round(settings.lag_s * 1e9), image
 
         serve_frames(link, capture)
 

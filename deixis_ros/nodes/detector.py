@@ -27,8 +27,8 @@ def detect(detector: Detector, request: FrameRequest, frame: Frame, age_s: float
     )
 
 
-def serve(link: Link, detector: Detector, lockstep: bool) -> None:
-    """In lockstep the table stands still between commands, so no picture ages."""
+def serve(link: Link, detector: Detector, lockstep: bool, lag_s: float = 0.0) -> None:
+    """A picture's age leaves out the camera's known lag. In lockstep, no picture ages."""
     requests, frames = link.inbox(LOOK), link.inbox(FRAME)
     answer, describe_camera = link.sender(DETECTION), link.sender(CAMERA_INFO)
     detection = None
@@ -37,7 +37,7 @@ def serve(link: Link, detector: Detector, lockstep: bool) -> None:
         link.wait(lambda: frames.count and frames.newest.id >= requests.newest.id, float("inf"))
         request, frame = requests.newest, frames.newest
         if detection is None or detection.id != request.id:  # or else it is a repeat
-            age_s = 0.0 if lockstep else time.time() - frame.id / 1e9
+            age_s = 0.0 if lockstep else time.time() - frame.id / 1e9 - lag_s
             reading = detect(detector, request, frame, age_s)
             detection = Detection.of(request.id, frame.id, reading)
             if reading.view:
@@ -47,6 +47,5 @@ def serve(link: Link, detector: Detector, lockstep: bool) -> None:
 
 def main(link: Link, run: RunFolder) -> None:
     rig = load_rig(run.rig)
-    serve(
-        link, build_detector(rig.camera, rig.layout, run.settings.detector), run.settings.lockstep
-    )
+    detector = build_detector(rig.camera, rig.layout, run.settings.detector)
+    serve(link, detector, run.settings.lockstep, rig.camera.lag_s)

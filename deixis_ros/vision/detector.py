@@ -53,7 +53,11 @@ class UsersDetector:
         gripping: bool | None = None,
         expected: Sequence[Scene] = (),
     ) -> Reading:
-        reading = reading_of(self._finder.detect(image), self.layout, cubes, gripping)
+        if (measured := self._finder.detect(image)) is None:
+            return reading_of([], self.layout).doubting(
+                Doubt.NO_MAT, "the detector cannot see the mat"
+            )
+        reading = reading_of(measured, self.layout, cubes, gripping)
         is_stale = age_s > OLDEST_S
         return (
             reading.doubting(Doubt.STALE, f"the picture is {age_s:.0f} s old")

@@ -10,13 +10,13 @@ import pytest
 from deixis_ros.bags.sessions import count_steps, read_sessions
 from deixis_ros.learners.policy import load_policy
 from deixis_ros.messages.standard import FRAME, NARRATION
-from deixis_ros.messages.topics import LOOK
+from deixis_ros.messages.topics import LOOK, STATUS, STEP
 from tests.nodes.harness import deixis, needs_ros, running
 
 pytestmark = needs_ros
 
 ROOT = Path(__file__).parents[2]
-EXAMPLES = {"PYTHONPATH": f"{ROOT}:{ROOT / 'examples'}"}
+EXAMPLES = {"PYTHONPATH": str(ROOT / "examples")}
 
 
 def ask(link, service, kind, **fields):
@@ -96,3 +96,22 @@ def test_a_users_node_takes_the_detectors_place(tmp_path):
             result = run.result()
     assert (result["solved"], result["failed_moves"]) == (1, 0)
     assert count_steps(read_sessions([tmp_path / "run"], pytest.fail))["solved"] == 1
+
+
+def test_a_plain_rclpy_publisher_takes_the_decision_nodes_place(tmp_path):
+    from rcl_interfaces.msg import Parameter, ParameterEvent, ParameterValue
+
+    from deixis_ros.nodes.runtime.link import Link
+
+    line = "sim --speed max --without decision,recorder,console,dashboard --out run"
+    with deixis(tmp_path, line) as run, Link("mine", domain=run.domain) as link:
+        publisher, steps = link.node.create_publisher(ParameterEvent, "action", 1), link.inbox(STEP)
+        fields = {"id": link.receive(link.inbox(STATUS), 300, "a status").last_id + 1, "action": -1}
+        entries = [
+            Parameter(name=name, value=ParameterValue(type=2, integer_value=value))
+            for name, value in fields.items()
+        ]
+        link.every(0.5, lambda: publisher.publish(ParameterEvent(new_parameters=entries)))
+        assert link.receive(steps, 300, "a percept").id == fields["id"]
+        run.signal_all(signal.SIGINT)
+        assert "files are in run" in run.finish().out

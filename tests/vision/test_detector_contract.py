@@ -1,6 +1,7 @@
 """What every detector must do. Add an implementation to `BUILDERS`."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,7 +11,10 @@ from deixis_ros.vision.reading import Doubt
 from deixis_ros.vision.settings import CameraSettings, Intrinsics
 from deixis_ros.world.scene import Scene
 
-BUILDERS = {"built in": build_detector}
+BUILDERS = {
+    "built in": build_detector,
+    "a user's": partial(build_detector, name="examples.hue_detector:HueDetector"),
+}
 
 
 @pytest.fixture(params=BUILDERS)

@@ -61,7 +61,11 @@ PARAMETERS = {
     "detector": Parameter(
         ("detector",), "A detector of yours, as module:Class.", _setting("detector")
     ),
-    "task": Parameter(("sim", *_AGENT), "A task's name or file.", lambda run: run.description.task),
+    "task": Parameter(
+        ("sim", "detector", *_AGENT),
+        "A task's name or file. A detector takes only its colours.",
+        lambda run: run.description.task,
+    ),
     "seed": Parameter(("sim", *_AGENT), "The same seed, the same run.", _setting("seed")),
     "learner": Parameter(_AGENT, "A learner's name, or module:Class.", _setting("learner")),
     "set": Parameter(
