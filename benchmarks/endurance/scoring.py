@@ -46,7 +46,7 @@ def measure_endurance(
         "troubles": troubles,
         "mended_alone": 1 - result["help_requests"] / troubles if troubles else None,
         **compare_with_truth(folder / "bag", notes),
-        "learned": trials.passes(test),
+        "learned": test.is_learned,
         "pick_and_put_s": 2
         * (result["robot_seconds"] - result["reset_seconds"])
         / result["arm_moves"],

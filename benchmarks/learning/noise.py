@@ -4,7 +4,7 @@ import numpy as np
 
 from deixis_ros.world.base import Outcome
 from deixis_ros.world.percepts import perceive
-from deixis_ros.world.rules import NO_MOVE, begin_episode, column_to_move_at, take_step
+from deixis_ros.world.rules import NO_MOVE, column_to_move_at, take_step
 from deixis_ros.world.scene import COLOURS, Scene
 from deixis_ros.world.state import place
 from deixis_ros.world.symbolic import SymbolicWorld
@@ -19,19 +19,15 @@ class NoisyWorld:
     def __init__(self, world: SymbolicWorld, failing: float, misreading: float, seed: int) -> None:
         self._world, self._rng = world, np.random.default_rng(seed)
         self._failing, self._misreading = failing, misreading
-        self._truth, self._has_begun = world.scene, False
+        self._truth = world.scene
 
     @property
     def percept(self) -> np.ndarray:
         return self._world.percept
 
     def reset(self) -> None:
-        if self._has_begun:
-            place(self._world.state, self._truth)
-            begin_episode(self._world.state, self.percept)
-        else:
-            self._world.reset()
-        self._has_begun = True
+        place(self._world.state, self._truth)
+        self._world.reset()
         self._truth = self._world.scene
         self._show()
 

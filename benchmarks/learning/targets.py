@@ -59,7 +59,7 @@ def within(goals: str, moves: int, mishaps: bool, seed: int) -> Figures:
 
 def until_sure(goals: str, seed: int) -> Figures:
     trial = Trial(task := task_of(goals, seed), seed)
-    policy: Any = trial.train_until_done()
+    policy: Any = trial.train()
     learned = has_learned(policy, task, seed)
     figures = {"moves": trial.moves, "wrong": policy.learner.sure and not learned}
     if goals == "built-in":
@@ -69,8 +69,8 @@ def until_sure(goals: str, seed: int) -> Figures:
 
 
 def after_a_change(before: str, goals: str, seed: int) -> Figures:
-    old = Trial(task_of(before, seed + 10**6), seed).train_until_done()
-    task, checkpoints = task_of(goals, seed), range(2, 81, 2)
+    old = Trial(task_of(before, seed + 10**6), seed).train()
+    task, checkpoints = task_of(goals, seed), range(1, 101)
     changed = Trial(task, seed, _reloaded(old)).moves_to_learn(checkpoints)
     fresh = Trial(task, seed).moves_to_learn(checkpoints)
     return {"more moves": min(changed, checkpoints.stop) - min(fresh, checkpoints.stop)}
@@ -134,11 +134,12 @@ def _cases() -> Iterator[tuple[str, Case]]:
     def case(*arguments: Any, targets: Sequence[Target] = (LEARNED,), share: float = 1.0) -> Case:
         return Case(functools.partial(*arguments), targets, share)
 
-    for goals, moves in [("one condition", 60), ("built-in", 60), ("two conditions", 130)]:
-        yield f"{goals}, {moves} moves", case(within, goals, moves, False)
+    budgets = [("one condition", 60, 1.0), ("built-in", 60, 0.5), ("two conditions", 130, 1.0)]
+    for goals, moves, share in budgets:
+        yield f"{goals}, {moves} moves", case(within, goals, moves, False, share=share)
         yield (
             f"{goals}, mishaps, {2 * moves} moves",
-            case(within, goals, 2 * moves, True, share=0.5),
+            case(within, goals, 2 * moves, True, share=share / 2),
         )
     yield "six colours, 200 moves", case(within, "six colours", 200, False, share=0.5)
     unjudged = [Target("learned", "share")]

@@ -2,118 +2,152 @@
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from benchmarks.learning.noise import NoisyWorld
-from deixis_ros.learners.loop import Budget, new_tally, run
+from deixis_ros.learners.loop import Budget, new_tally
 from deixis_ros.learners.policy import Policy, new_policy
 from deixis_ros.learners.relational.lesson import Lesson
 from deixis_ros.training.choices import Choices, explorer_and_pupil
-from deixis_ros.training.evaluation import TEST_SEEDS_FROM, Evaluation, evaluate, score
+from deixis_ros.training.evaluation import (
+    LEARNED_SHARE,
+    OPTIMUM_EFFORT,
+    TEST_SEEDS_FROM,
+    Evaluation,
+    evaluate,
+    score,
+)
 from deixis_ros.training.imagining import teach_in_imagination
 from deixis_ros.training.loop import train
+from deixis_ros.training.resets import PlannedResets
+from deixis_ros.training.teaching import solved_scene
 from deixis_ros.world.base import World
-from deixis_ros.world.cells import after, move_at, to_cells
+from deixis_ros.world.cells import after, move_at
 from deixis_ros.world.patterns import holds
-from deixis_ros.world.planning.goal_planning import plan_or_refute
+from deixis_ros.world.planning.goal_planning import plan_to_meet
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import senses_for
-from deixis_ros.world.symbolic import symbolic_world
+from deixis_ros.world.state import limits_for
+from deixis_ros.world.symbolic import symbolic_world, without_resets
 from deixis_ros.world.task import Task
 
 FAILING, MISREADING = 0.05, 0.01
-SOLVED_SHARE, MOVES_OVER_OPTIMUM, PASSING_SCORE = 0.95, 1.1, 0.9
+PASSING_SCORE = 0.9
 IMAGINING_MOVES = 25
-STEPS_A_MOVE = 2000  # ends a run whose arm has stalled
+TEST_SCENES = 40
 
 
 class Trial:
     """Training that can be stopped at any number of moves, tested, and taken up again."""
 
     def __init__(
-        self, task: Task, seed: int, policy: Policy | None = None, mishaps: bool = False
+        self,
+        task: Task,
+        seed: int,
+        policy: Policy | None = None,
+        mishaps: bool = False,
+        resets: str = "none",
     ) -> None:
-        self.task, self.seed = task, seed
+        self.task, self.seed, self.tally = task, seed, new_tally()
         self.policy = policy or new_policy("dyna-rules", senses_for(task), seed)
-        ideal = symbolic_world(task, self.policy.senses, seed)
-        rates = (FAILING, MISREADING) if mishaps else (0, 0)
-        self.world: World = NoisyWorld(ideal, *rates, seed)
-        self.tally = new_tally()
+        table = symbolic_world(task, self.policy.senses, seed)
+        self.world: World = (
+            without_resets(table) if resets == "none" else PlannedResets(table, task)
+        )
+        if mishaps:
+            self.world = NoisyWorld(table, FAILING, MISREADING, seed)
 
     @property
     def moves(self) -> int:
-        return int(self.tally.arm_moves)
+        return int(self.tally.moves)
 
-    def train(self, moves: int) -> Policy:
-        """Until it has made so many moves in all."""
-        budget = Budget(arm_moves=moves, steps=STEPS_A_MOVE * moves)
-        run(self.world, self.policy.learner, budget, self.tally)
-        return self.policy
-
-    def train_until_done(self) -> Policy:
-        """As with no budget: until it is sure, or gives up."""
-        learner: Any = self.policy.learner
-        while not (learner.sure or learner.gave_up):
-            run(self.world, learner, Budget(steps=int(self.tally.steps) + 1), self.tally)
+    def train(self, moves: int | None = None) -> Policy:
+        """Until it has made so many moves in all or, with no budget, is sure or gives up."""
+        budget = Budget() if moves is None else Budget(moves=moves)
+        train(self.world, self.policy.learner, budget, tally=self.tally)
         return self.policy
 
     def moves_to_learn(self, checkpoints: Iterable[int]) -> float:
-        """The first checkpoint from which it passes at every later one, or infinity."""
-        since, verdicts = math.inf, {}
-        for moves in checkpoints:
-            policy = self.train(moves)
-            goals = tuple(policy.learner.frozen(0).goals)  # type: ignore[attr-defined]
-            if goals not in verdicts:
-                verdicts[goals] = has_learned(policy, self.task, self.seed)
-            since = min(since, moves) if verdicts[goals] else math.inf
-        return since
+        """The first checkpoint at which it passes, or infinity."""
+        examination = Examination(self.task, self.seed)
+        passed = (moves for moves in checkpoints if examination.is_passed(self.train(moves)))
+        return next(passed, math.inf)
+
+
+class Examination:
+    """`has_learned` without the glances, for testing one run many times: it follows the plans."""
+
+    def __init__(self, task: Task, seed: int) -> None:
+        self._world = world = symbolic_world(task, senses_for(task), TEST_SEEDS_FROM + seed)
+        self._height, self._most_moves = task.height, limits_for(task, frozen=True).arm_moves
+        self._starts = []
+        for _ in range(TEST_SCENES):
+            world.reset()
+            plan = plan_to_meet(world.goal, world.cells(world.scene), OPTIMUM_EFFORT)
+            self._starts.append((world.scene, plan.at_least))
+
+    def is_passed(self, policy: Policy) -> bool:
+        agent: Any = policy.learner.frozen(0)
+        return self.is_passed_by(agent.make_plan, agent.begin_episode)
+
+    def is_passed_by(
+        self, plan: Callable[[Scene], list[int]], begin: Callable[[], None] = lambda: None
+    ) -> bool:
+        failed = made = fewest = 0
+        for scene, optimum in self._starts:
+            begin()
+            if moves := self._moves_to_solve(scene, plan):
+                made, fewest = made + moves, fewest + optimum
+            elif TEST_SCENES - (failed := failed + 1) < LEARNED_SHARE * TEST_SCENES:
+                return False
+        return Evaluation(TEST_SCENES, TEST_SCENES - failed, made, fewest, False).is_learned
+
+    def _moves_to_solve(self, scene: Scene, plan: Callable[[Scene], list[int]]) -> int | None:
+        slots: list[int] = []
+        for moves in range(1, self._most_moves + 1):
+            if not (slots := slots or plan(scene)):
+                break
+            scene = after(scene, move_at(scene, slots.pop(0)))
+            if max(scene.heights) > self._height:
+                break
+            if holds(self._world.goal, self._world.cells(scene)):
+                return moves
+        return None
+
+
+def new_lesson(task: Task, seed: int) -> tuple[Policy, Lesson]:
+    """With one example shown, as `--teacher scripted` shows it."""
+    policy = new_policy("dyna-rules", senses_for(task), seed)
+    lesson = Lesson(policy.learner, task.height)
+    lesson.show(solved_scene(symbolic_world(task, policy.senses, seed)))
+    return policy, lesson
 
 
 def taught(task: Task, seed: int, wrong_answer: int | None = None) -> tuple[Policy, Lesson, float]:
-    """After one example and its questions, of which one may be answered wrongly.
+    """After all its questions, of which one may be answered wrongly.
 
     Also returns the longest wait for a question, in CPU seconds.
     """
-    policy = new_policy("dyna-rules", senses_for(task), seed)
-    lesson, colours, longest_s = Lesson(policy.learner, task.height), policy.senses.colours, 0.0
-    goal = task.goal.compiled(colours)
-    lesson.show(solved_scene(task, seed))
+    policy, lesson = new_lesson(task, seed)
+    world, longest_s = symbolic_world(task, policy.senses, seed), 0.0
     while True:
         began = time.process_time()
         scene = lesson.question()
         longest_s = max(longest_s, time.process_time() - began)
         if scene is None:
             return policy, lesson, longest_s
-        wanted = holds(goal, to_cells(scene, task.height, colours))
-        lesson.answer(scene, wanted != (lesson.questions == wrong_answer))
+        is_wrong = lesson.questions == wrong_answer
+        lesson.answer(scene, holds(world.goal, world.cells(scene)) != is_wrong)
 
 
-def solved_scene(task: Task, seed: int) -> Scene:
-    """A random start, solved by the fewest moves."""
-    world = symbolic_world(task, senses := senses_for(task), seed)
-    world.reset()
-    scene = world.scene
-    plan = plan_or_refute(world.goal, to_cells(scene, task.height, senses.colours))
-    for slot in plan.slots or []:
-        scene = after(scene, move_at(scene, slot))
-    return scene
-
-
-def has_learned(policy: Policy, task: Task, seed: int, episodes: int = 40) -> bool:
-    return passes(examined(policy, task, seed, episodes))
+def has_learned(policy: Policy, task: Task, seed: int, episodes: int = TEST_SCENES) -> bool:
+    return examined(policy, task, seed, episodes).is_learned
 
 
 def examined(policy: Policy, task: Task, seed: int, episodes: int = 100) -> Evaluation:
     budget = Budget(episodes=episodes)
     return evaluate(policy.learner, policy.senses, task, TEST_SEEDS_FROM + seed, budget)
-
-
-def passes(found: Evaluation) -> bool:
-    return (
-        found.solved >= SOLVED_SHARE * found.episodes
-        and found.arm_moves <= MOVES_OVER_OPTIMUM * found.optimal_moves
-    )
 
 
 def imagined_score(task_name: str, seed: int, arm_moves: int = IMAGINING_MOVES) -> float:

@@ -111,10 +111,10 @@ class DynaRules(FrozenPlanner):
             if self._dry_moves % FORGET_LIMITS_AFTER == FORGET_LIMITS_AFTER - 1:
                 self.effects.forget_limits()
 
-    def _begin_episode(self) -> None:
+    def begin_episode(self) -> None:
         self._last_seen = None
 
-    def _make_plan(self, scene: Scene) -> list[int]:
+    def make_plan(self, scene: Scene) -> list[int]:
         """An experiment if one is worth making, or else the way to a reward or a new scene."""
         posterior, self._expected = self.posterior, []
         if not posterior.knows_table_of(scene):  # probably misread: the next scan will tell
@@ -142,11 +142,11 @@ class DynaRules(FrozenPlanner):
             )
             if best.peak_bits >= WORTHWHILE_BITS:
                 return best
-            self._resting_since, self.goals = now, self._goals()
+            self._resting_since, self.goals = now, self.likely_goals()
         return exploration.Experiment([], [], 0.0, 0.0)
 
     def _plan_for_reward(self, scene: Scene) -> list[int]:
-        goals = self.goals if self._resting_since else self._goals()
+        goals = self.goals if self._resting_since else self.likely_goals()
         plan = exploration.plan_for(scene, goals[0], self.effects) if goals else []
         self._expected = [move == len(plan) - 1 for move in range(len(plan))]
         return plan
@@ -159,7 +159,8 @@ class DynaRules(FrozenPlanner):
         """The likeliest rule as a task's goal, once anything has been rewarded."""
         return next((Goal.of(each.formula) for each in self.guesses()), None)
 
-    def _goals(self) -> list[Formula]:
+    def likely_goals(self) -> list[Formula]:
+        """What a frozen policy tries, in turn."""
         guesses = self.guesses()[: 1 + MAX_RIVALS]
         close = [g.formula for g in guesses if g.probability * RIVAL_ODDS >= guesses[0].probability]
         if not self.posterior.is_puzzled:
@@ -169,7 +170,7 @@ class DynaRules(FrozenPlanner):
         return [tuple(map(_exactly, paid)), *close] if paid else close
 
     def frozen(self, seed: int) -> FrozenPlanner:
-        return FrozenPlanner(self.senses, self._goals(), copy.deepcopy(self.effects))
+        return FrozenPlanner(self.senses, self.likely_goals(), copy.deepcopy(self.effects))
 
     def told(self, goal: Goal) -> FrozenPlanner:
         """An agent for a given goal. What it finds out about picking and putting is kept here."""

@@ -44,7 +44,7 @@ def passes_on(policy, task):
 @pytest.mark.parametrize("name", targets.BUILT_IN)
 def test_it_stops_when_it_is_sure_and_its_rule_carries_over(name):
     trial = Trial(task := load_task(name), SEED)
-    policy = trial.train_until_done()
+    policy = trial.train()
     assert policy.learner.sure
     assert trial.moves <= 120
     assert passes_on(policy, trials.on_the_whole_rig(task) or trials.with_more_cubes(task))
@@ -65,19 +65,19 @@ def test_it_learns_both_sides_of_an_or():
 
 def test_it_learns_in_the_users_colours():
     task = Task(cubes={"orange": 1, "wood": 2, "teal": 1}, goal={"left_of": ["teal", "orange"]})
-    assert Trial(task, SEED).train_until_done().learner.goal() == task.goal
+    assert Trial(task, SEED).train().learner.goal() == task.goal
 
 
 def test_with_no_reward_it_gives_up_and_asks_for_an_example():
     trial = Trial(Task(slots=3, cubes={"red": 1, "blue": 1}, goal={"holding": "green"}), SEED)
-    learner = trial.train_until_done().learner
+    learner = trial.train().learner
     assert (trial.moves, learner.sure) == (300, False)
     assert "no reward in 300 moves. Show it an example" in learner.gave_up
 
 
 def test_a_loaded_policy_is_not_sure_until_it_has_checked_and_learns_another_goal(tmp_path):
-    save_policy(Trial(TOWER, SEED).train_until_done(), tmp_path / "policy.npz")
-    policy = Trial(RED_ON_BLUE, SEED, load_policy(tmp_path)).train_until_done()
+    save_policy(Trial(TOWER, SEED).train(), tmp_path / "policy.npz")
+    policy = Trial(RED_ON_BLUE, SEED, load_policy(tmp_path)).train()
     assert policy.learner.goal() == RED_ON_BLUE.goal
 
     save_policy(policy, tmp_path / "policy.npz")

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.learning import targets
-from benchmarks.learning.trials import Trial, has_learned, solved_scene, taught
+from benchmarks.learning.trials import Trial, has_learned, taught
 from deixis_ros.errors import InputError
 from deixis_ros.learners.loop import Budget
 from deixis_ros.learners.policy import load_policy, new_policy, save_policy
@@ -15,6 +15,7 @@ from deixis_ros.world.tasks import load_task
 SEED = 500
 TASK = load_task("red-on-blue")
 SENSES = senses_for(TASK)
+EXAMPLE = Scene((("green",), (), ("blue", "red"), ("green",)))
 
 
 def new_lesson():
@@ -45,7 +46,7 @@ def test_a_wrong_answer_is_outvoted(wrong):
 def test_taking_back_an_answer_restores_the_question_and_the_guess():
     _, lesson = new_lesson()
     assert (lesson.question(), lesson.guess(), lesson.take_back()) == (None, None, None)
-    lesson.show(solved_scene(TASK, SEED))
+    lesson.show(EXAMPLE)
     before = lesson.question(), lesson.words(), lesson.rivals()
     lesson.answer(before[0], True)
     assert lesson.question() != before[0]
@@ -56,7 +57,7 @@ def test_taking_back_an_answer_restores_the_question_and_the_guess():
 
 def test_a_saved_lesson_goes_on_with_the_same_question(tmp_path):
     policy, lesson = new_lesson()
-    lesson.show(solved_scene(TASK, SEED))
+    lesson.show(EXAMPLE)
     lesson.answer(lesson.question(), False)
     save_policy(policy, tmp_path / "policy.npz")
     assert Lesson(load_policy(tmp_path).learner, TASK.height).question() == lesson.question()

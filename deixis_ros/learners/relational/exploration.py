@@ -1,6 +1,6 @@
 """Choosing experiments: the moves, or the imagined scene, whose outcome would tell the most."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from deixis_ros.learners.relational.hypotheses import Example, Hypotheses, entro
 from deixis_ros.learners.relational.posterior import scenes_around
 from deixis_ros.learners.relational.scenes import distinct, varied_scenes
 from deixis_ros.world.cells import exchange, to_cells, to_scene
-from deixis_ros.world.planning.goal_planning import plan_to_meet
+from deixis_ros.world.planning.goal_planning import plan_or_refute, plan_to_meet
 from deixis_ros.world.planning.search import Frontier
 from deixis_ros.world.predicates import Formula, compile_formula
 from deixis_ros.world.scene import Scene
@@ -179,20 +179,26 @@ def plan_for(scene: Scene, goal: Formula, effects: Effects) -> list[int]:
         plan = plan_to_meet(packed, start, PLANNING_EFFORT, effects.possible())
         if plan.slots is not None:
             return plan.slots
-    return []
+    # On a large table the search can fail where a plan exists.
+    return [] if plan.is_shortest else plan_or_refute(packed, start, ROUGH_EFFORT).slots or []
 
 
-def plan_for_novelty(scene: Scene, met: Collection[Scene], effects: Effects) -> list[int]:
-    """The way to the nearest scene that has not been met, or else to the farthest nearby."""
-    colours, way, searched = colours_of(scene.cubes), [], 0
+def plan_for_novelty(scene: Scene, met: Container[Scene], effects: Effects) -> list[int]:
+    """The way to the nearest scene that has not been met, or else any move."""
+    plan = plan_to_nearest(scene, lambda each: each not in met, effects)
+    return plan or plan_to_nearest(scene, lambda _: True, effects)
+
+
+def plan_to_nearest(scene: Scene, wanted: Callable[[Scene], bool], effects: Effects) -> list[int]:
+    """By breadth-first search. Empty if no other scene nearby is wanted."""
+    colours, searched = colours_of(scene.cubes), 0
     frontier = Frontier(imagined(scene, effects.height_limit, colours), True, effects.possible())
     while searched < NEARBY_SCENES and len(frontier.advance(np.arange(len(frontier.scenes)))):
         searched += len(frontier.scenes)
         for row, cells in enumerate(frontier.scenes):
-            if to_scene(cells, colours) not in met:
+            if wanted(to_scene(cells, colours)):
                 return frontier.way_to(frontier.depth, row)
-        way = frontier.way_to(frontier.depth, 0)
-    return way
+    return []
 
 
 def imagined(scene: Scene, room: int, colours: Sequence[str]) -> np.ndarray:

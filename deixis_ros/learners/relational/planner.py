@@ -33,7 +33,7 @@ class FrozenPlanner:
 
     def start(self, percept: np.ndarray) -> None:
         self._plan = self._predicted = None
-        self._begin_episode()
+        self.begin_episode()
         self.scanner.look_again(percept)
 
     def act(self) -> int:
@@ -41,7 +41,7 @@ class FrozenPlanner:
         if scene is None:
             return self.scanner.next_glance
         if self._plan is None:
-            self._plan = self._make_plan(scene)
+            self._plan = self.make_plan(scene)
         if not self._plan:
             return self.senses.action_names.index("move-focus-down")  # a way to wait
         slot = self._plan[0]
@@ -70,21 +70,27 @@ class FrozenPlanner:
         if hand_full or height:  # or else the scene was misread
             attempt = Attempt(arm_action, hand_full, int(level < height), height)
             self._predicted = attempt, change, predicted(scene, slot, change)
-        on_plan = change == CUBE_PASSES and self._plan and self._plan[0] == slot
-        self._plan = (self._plan[1:] or None) if self._plan and on_plan else None
+        if change == CUBE_PASSES:
+            on_plan = self._plan and self._plan[0] == slot
+            self._plan = (self._plan[1:] or None) if self._plan and on_plan else None
 
     def _after_scan(self, scene: Scene) -> None:
+        """A plan survives a failed attempt, until that kind of move is given up."""
         if self._predicted and self._predicted[2] == scene:
-            self.effects.learn(*self._predicted[:2])
+            attempt, change, _ = self._predicted
+            self.effects.learn(attempt, change)
+            if not self.effects.possible()[attempt.hand_full, attempt.height]:
+                self._plan = None
         else:
             self._plan = None
         self._predicted = None
         self.effects.see(scene)
 
-    def _begin_episode(self) -> None:
+    def begin_episode(self) -> None:
         self._goals_left = list(self.goals)
 
-    def _make_plan(self, scene: Scene) -> list[int]:
+    def make_plan(self, scene: Scene) -> list[int]:
+        """The slots to move at, in turn."""
         while self._goals_left:
             if plan := plan_for(scene, self._goals_left[0], self.effects):
                 return plan
