@@ -55,6 +55,7 @@ class DynaRules(FrozenPlanner):
         self._recent_cubes: deque[list[str]] = deque(maxlen=3)
         self._scan_is_trusted = self._said_puzzled = self._was_recalled = False
         self._reward_resets = False
+        self._out_of_reach: set[Formula] = set()
         self._resting_since: tuple[int, int] | None = None
 
     @property
@@ -110,6 +111,7 @@ class DynaRules(FrozenPlanner):
             self._dry_moves = 0 if example.rewarded else self._dry_moves + 1
             if self._dry_moves % FORGET_LIMITS_AFTER == FORGET_LIMITS_AFTER - 1:
                 self.effects.forget_limits()
+                self._out_of_reach.clear()
 
     def begin_episode(self) -> None:
         self._last_seen = None
@@ -137,13 +139,15 @@ class DynaRules(FrozenPlanner):
         posterior = self.posterior
         if self._resting_since != (now := (posterior.last_surprise, self.effects.height_limit)):
             self._resting_since = None
-            best = exploration.best_experiment(
-                scene, posterior.hypotheses(), posterior.examples, self.effects, self._reward_resets
-            )
-            if best.peak_bits >= WORTHWHILE_BITS:
+            found, present = posterior.hypotheses(), posterior.present_examples
+            if is_searching := not any(each.rewarded for each in present):
+                found = exploration.tempered(found, present)
+            table = self.effects, self._reward_resets, self._out_of_reach
+            best = exploration.best_experiment(scene, found, posterior.examples, *table)
+            if best.peak_bits >= WORTHWHILE_BITS or (is_searching and best.slots):
                 return best
             self._resting_since, self.goals = now, self.likely_goals()
-        return exploration.Experiment([], [], 0.0, 0.0)
+        return exploration.NO_EXPERIMENT
 
     def _plan_for_reward(self, scene: Scene) -> list[int]:
         goals = self.goals if self._resting_since else self.likely_goals()

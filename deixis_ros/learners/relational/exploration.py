@@ -1,5 +1,6 @@
 """Choosing experiments: the moves, or the imagined scene, whose outcome would tell the most."""
 
+import itertools
 from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from deixis_ros.learners.relational.grammar import ALWAYS, OUTER, colours_of
 from deixis_ros.learners.relational.hypotheses import Example, Hypotheses, entropy_bits
 from deixis_ros.learners.relational.posterior import scenes_around
 from deixis_ros.learners.relational.scenes import distinct, varied_scenes
-from deixis_ros.world.cells import exchange, to_cells, to_scene
+from deixis_ros.world.cells import AIR, TABLE, exchange, to_cells, to_scene
 from deixis_ros.world.planning.goal_planning import plan_or_refute, plan_to_meet
 from deixis_ros.world.planning.search import Frontier
 from deixis_ros.world.predicates import Formula, compile_formula
@@ -18,13 +19,15 @@ from deixis_ros.world.scene import Scene
 
 PLANNING_EFFORT = 100_000  # scenes; about 0.2 s
 ROUGH_EFFORT = 2500  # for the way to an experiment, which need not be the shortest
-SCENES_A_LAYER = 160
+BEAM_WORK, MIN_WIDTH = 2000, 12  # the beam's width times the slots and the cubes
 MAX_DEPTH = 10
 MAX_PATH_BITS = 2.0  # a path is followed up to its first surprise, which tells at most this
-DISTANT_RULES = 4
+DISTANT_RULES, MAX_DISTANT_RULES = 4, 200  # planned for at a move, and looked at
+SHARED_JOURNEY = 8  # the way to one rule also tests others, of about so many times its weight
 DISSENTING_RULES = 3
+SINGLES_SHARE = 0.8  # of the search for a first reward
 NEARBY_SCENES = 1500
-SURE_BITS = 0.2  # it is sure once no scene's outcome is expected to tell more
+SURE_BITS = 0.1  # it is sure once no scene's outcome is expected to tell more
 
 QUESTION_SCENES = 600
 CLIMBING_ROUNDS, CLIMBING_PARENTS, CLIMBING_SCENES = 4, 12, 200
@@ -41,24 +44,28 @@ class Experiment(NamedTuple):
         return self.bits / max(1, len(self.slots))
 
 
+NO_EXPERIMENT = Experiment([], [], 0.0, 0.0)
+
+
 class Paths(NamedTuple):
     """Sequences of scenes, each under the assumption that no outcome so far was a surprise."""
 
     weights: np.ndarray  # [rule, path]: the probability of the rules that predict those outcomes
     bits: np.ndarray
+    last_bits: np.ndarray  # the last scene's part of them
     rewarded: np.ndarray  # [path, move]
 
     def take(self, rows: np.ndarray) -> "Paths":
-        return Paths(self.weights[:, rows], self.bits[rows], self.rewarded[rows])
+        return Paths(self.weights[:, rows], *(each[rows] for each in self[1:]))
 
     def extended(self, truth: np.ndarray, reward_resets: bool) -> "Paths":
         """Each path with one more scene, given which rules hold there as [rule, path]."""
         promising = self.weights * truth
         total, promised = self.weights.sum(axis=0), promising.sum(axis=0)
-        bits = self.bits + total * entropy_bits(promised / np.maximum(total, 1e-30))
+        bits = total * entropy_bits(promised / np.maximum(total, 1e-30))
         rewarded = (2 * promised > total) & (not reward_resets)
         weights = np.where(rewarded, promising, self.weights - promising)
-        return Paths(weights, bits, np.column_stack([self.rewarded, rewarded]))
+        return Paths(weights, self.bits + bits, bits, np.column_stack([self.rewarded, rewarded]))
 
 
 def best_experiment(
@@ -67,31 +74,60 @@ def best_experiment(
     examples: Sequence[Example],
     effects: Effects,
     reward_resets: bool,
+    out_of_reach: set[Formula],
 ) -> Experiment:
     """The most information a move: by a beam search nearby, and by planning for what lies far.
 
     `reward_resets` says that a reward clears the table, so that no path leads on from one.
+    Rules for which no plan is found are added to `out_of_reach`, and are not tried again.
     """
     start = imagined(scene, effects.height_limit, found.vocabulary.colours)
-    best, untested = _search_nearby(start, found, effects, reward_resets)
-    chances = np.where(untested, found.probabilities, 0)
-    targets: list[Formula] = []
-    if entropy_bits(np.minimum(chances.sum(), 0.5)) / MAX_DEPTH > best.bits_a_move:
-        unmet = np.flatnonzero(untested & ~found.truth(start[np.newaxis])[:, 0])
-        targets += map(found.formula, unmet[np.argsort(-chances[unmet])[:DISTANT_RULES]])
-    telling_bits = 0.0
-    if best.peak_bits < SURE_BITS and any(each.rewarded for each in examples):
-        telling, telling_bits = most_telling_scene(found, examples, effects.height_limit)
-        targets += [_like(telling, found)] if telling_bits > SURE_BITS else []
-    peak_bits = best.peak_bits
-    for number, target in enumerate(targets, start=1):
+
+    def way_to(target: Formula) -> Experiment:
         packed = compile_formula(target, found.vocabulary.colours)
-        if slots := plan_to_meet(packed, start, ROUGH_EFFORT, effects.possible()).slots:
-            far = _along(start, slots, found, reward_resets)
-            best = max(best, far, key=lambda each: each.bits_a_move)
-            is_telling = number == len(targets) and telling_bits > SURE_BITS
-            peak_bits = max(peak_bits, telling_bits if is_telling else far.peak_bits)
-    return best._replace(peak_bits=peak_bits)
+        slots = plan_to_meet(packed, start, ROUGH_EFFORT, effects.possible()).slots
+        if slots is None:
+            out_of_reach.add(target)
+        return _along(start, slots, found, reward_resets) if slots else NO_EXPERIMENT
+
+    nearby, untested = _search_nearby(start, found, effects, reward_resets)
+    distant = (
+        each
+        for each in _worth_a_journey(start, found, untested, nearby)
+        if each not in out_of_reach
+    )
+    options = [nearby, *map(way_to, itertools.islice(distant, DISTANT_RULES))]
+    peak_bits = max(each.peak_bits for each in options)
+    if peak_bits < SURE_BITS and any(each.rewarded for each in examples):
+        telling, bits = most_telling_scene(found, examples, effects.height_limit)
+        if bits > SURE_BITS and (far := way_to(_like(telling, found))).slots:
+            options.append(far)
+            peak_bits = max(peak_bits, far.peak_bits if reward_resets else bits)
+    return max(options, key=lambda each: each.bits_a_move)._replace(peak_bits=peak_bits)
+
+
+def tempered(found: Hypotheses, examples: Sequence[Example]) -> Hypotheses:
+    """Weights to search by, until the first reward: the square root, for single conditions.
+
+    By their probabilities, long conditions would be left to the very end.
+    """
+    is_single = (found.rules[:, 1] == ALWAYS) & ~found.errors(examples).any(axis=1)
+    if is_single.all() or not is_single.any():
+        return found
+    costs = np.where(is_single, found.costs / 2, found.costs)
+    for group, share in [(is_single, SINGLES_SHARE), (~is_single, 1 - SINGLES_SHARE)]:
+        costs[group] += np.logaddexp2.reduce(-costs[group]) - np.log2(share)
+    return found._replace(costs=costs)
+
+
+def _worth_a_journey(
+    start: np.ndarray, found: Hypotheses, untested: np.ndarray, nearby: Experiment
+) -> Iterator[Formula]:
+    """The likeliest of the rules that nothing nearby tests, while they could tell more a move."""
+    chances = np.where(untested & ~found.truth(start[np.newaxis])[:, 0], found.probabilities, 0)
+    for rule in np.argsort(-chances, kind="stable")[:MAX_DISTANT_RULES]:
+        if entropy_bits(min(SHARED_JOURNEY * chances[rule], 0.5)) / MAX_DEPTH > nearby.bits_a_move:
+            yield found.formula(rule)
 
 
 def _search_nearby(
@@ -101,17 +137,22 @@ def _search_nearby(
     frontier, chosen = Frontier(start, True, effects.possible()), np.arange(1)
     chances = found.probabilities.astype(np.float32)
     paths, untested = _no_path(chances), np.ones(len(chances), bool)
-    best, peak_bits = Experiment([], [], 0.0, 0.0), 0.0
+    best, peak_bits = NO_EXPERIMENT, 0.0
+    width = max(
+        MIN_WIDTH, BEAM_WORK // ((len(start) - 1) * int(np.sum((start != AIR) & (start != TABLE))))
+    )
     while frontier.depth < MAX_DEPTH and best.bits_a_move * (frontier.depth + 1) < MAX_PATH_BITS:
         parents = frontier.advance(chosen)
         if not len(parents):
             break
         truth = found.truth(frontier.scenes)
         promised = chances @ truth
-        peak_bits = max(peak_bits, entropy_bits(promised).max())
         untested &= (truth == (promised > 0.5)).all(axis=1)
         paths = paths.take(parents).extended(truth, reward_resets)
-        chosen = np.argsort(-paths.bits, kind="stable")[: SCENES_A_LAYER // len(start)]
+        # With resets, a scene that lies beyond a reward cannot be tried.
+        scene_bits = paths.last_bits if reward_resets else entropy_bits(promised)
+        peak_bits = max(peak_bits, scene_bits.max())
+        chosen = np.argsort(-paths.bits, kind="stable")[:width]
         if paths.bits[row := chosen[0]] > best.bits_a_move * frontier.depth:
             slots = frontier.way_to(frontier.depth, row)
             best = Experiment(slots, paths.rewarded[row].tolist(), float(paths.bits[row]), 0.0)
@@ -123,9 +164,10 @@ def _along(
 ) -> Experiment:
     chances = found.probabilities.astype(np.float32)
     truth, path = found.truth(np.array(list(_scenes_along(start, slots)))), _no_path(chances)
+    peak_bits = 0.0
     for move in range(len(slots)):
         path = path.extended(truth[:, [move]], reward_resets)
-    peak_bits = float(entropy_bits(chances @ truth).max())
+        peak_bits = max(peak_bits, float(path.last_bits[0]))
     return Experiment(slots, path.rewarded[0].tolist(), float(path.bits[0]), peak_bits)
 
 
@@ -137,7 +179,7 @@ def _scenes_along(start: np.ndarray, slots: list[int]) -> Iterator[np.ndarray]:
 
 
 def _no_path(chances: np.ndarray) -> Paths:
-    return Paths(chances[:, np.newaxis], np.zeros(1), np.zeros((1, 0), bool))
+    return Paths(chances[:, np.newaxis], np.zeros(1), np.zeros(1), np.zeros((1, 0), bool))
 
 
 def most_telling_scene(

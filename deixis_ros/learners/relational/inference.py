@@ -18,6 +18,7 @@ FIRST_LITERALS = 96  # kept for each shape of rule, after one literal and after 
 SECOND_LITERALS = 96
 RULES_A_SHAPE = 1000
 HOPELESS_BITS = 30.0  # a literal that costs this much more than the best one is not combined
+NEGLIGIBLE_BITS = 24.0  # and a rule that costs this much more than the best one is dropped
 NOISE_SIZE = 2**21
 
 
@@ -51,7 +52,7 @@ def sample_rules(evidence: Evidence, bits: np.ndarray, count: int, seed: int) ->
     truth, yes, no = (each.astype(np.float32) for each in evidence)
     bits = (bits + JOIN_BITS).astype(np.float32)
     singles = np.arange(len(bits))[:, np.newaxis]
-    found = [_as_rules(singles, bits + truth @ (yes - no) + no.sum(), 0, 0)]
+    found = []
     for outer, sides in enumerate([Evidence(truth, yes, no), Evidence(truth, no, yes)]):
         grow = _Conjunctions(sides, bits, rng)
         grow_inner = _Conjunctions(sides.opposite(), bits, rng)
@@ -60,9 +61,22 @@ def sample_rules(evidence: Evidence, bits: np.ndarray, count: int, seed: int) ->
             found.append(_as_rules(*grow.complete(empty, literals), outer, 0))
         first = grow.extend(empty, None, 2 * FIRST_LITERALS, follows=False)
         found.append(_as_rules(*grow_inner.complete(first, 2), outer, 1))
-    rules, costs = (np.concatenate(each) for each in zip(*found, strict=True))
-    kept, threshold = priority_sample(costs, count, rng)
-    return Sample(rules[kept], np.minimum(costs[kept], threshold))
+    # Single literals have a quota of their own, so that a rare one is not lost among the pairs.
+    single = _as_rules(singles, bits + truth @ (yes - no) + no.sum(), 0, 0)
+    both = _joined(
+        [_thinned(single, count // 3, rng), _thinned(_joined(found), count * 2 // 3, rng)]
+    )
+    kept = both.costs < both.costs.min() + NEGLIGIBLE_BITS
+    return Sample(both.rules[kept], both.costs[kept])
+
+
+def _joined(samples: list[Sample]) -> Sample:
+    return Sample(*(np.concatenate(each) for each in zip(*samples, strict=True)))
+
+
+def _thinned(sample: Sample, count: int, rng: np.random.Generator) -> Sample:
+    kept, threshold = priority_sample(sample.costs, count, rng)
+    return Sample(sample.rules[kept], np.minimum(sample.costs[kept], threshold))
 
 
 def _as_rules(literals: np.ndarray, costs: np.ndarray, outer: int, inner: int) -> Sample:

@@ -24,13 +24,14 @@ from deixis_ros.world.cells import to_cells
 from deixis_ros.world.predicates import Domain, Formula
 from deixis_ros.world.scene import Scene
 
-NEW_SESSION_BITS = 2.0  # the odds against another goal, when a saved learner is trained again
+NEW_SESSION_BITS = 0.0  # the log odds against another goal, when a saved learner is trained again
 NEW_GOAL_BITS = 8.0  # and at a surprise within a session; they grow with each such change
 SURPRISE_BITS = 5.0
 NEGLIGIBLE_BITS = 9.0
 MAX_SEGMENTS = 3
 STALE_BITS = 2.0  # a sample is drawn again once it has lost this much weight
 STALE_SHARE = 0.5  # or this share of its rules
+STALE_AGE = 0.2  # or has not seen this share of the examples
 
 MAX_EXAMPLES = 2000
 RECENT_REWARDS = 10
@@ -49,6 +50,7 @@ class Segment(NamedTuple):
     changes: int  # so far in this session
     drawn: Hypotheses  # with the costs that they had then
     costs: np.ndarray
+    age: int = 0  # in examples since it was drawn
 
     @property
     def hypotheses(self) -> Hypotheses:
@@ -182,7 +184,9 @@ class RulePosterior:
         """Bayes' rule on the sample at hand, or a new sample once too little of it is left."""
         if not must_draw:
             wrong = segment.drawn.errors([example])[:, 0]
-            segment = segment._replace(costs=segment.costs + example.error_bits * wrong)
+            costs = segment.costs + example.error_bits * wrong
+            segment = segment._replace(costs=costs, age=segment.age + 1)
+            must_draw = segment.age > STALE_AGE * (self._absorbed - segment.first) + 3
         return self._drawn(*segment[:3]) if must_draw or segment.is_stale else segment
 
     def _drawn(self, first: int, cost_before: float, changes: int) -> Segment:
