@@ -131,8 +131,10 @@ CHANGED = [Target("more moves", "median", 15), Target("more moves", "most")]
 
 
 def _cases() -> Iterator[tuple[str, Case]]:
-    def case(*arguments: Any, targets: Sequence[Target] = (LEARNED,), share: float = 1.0) -> Case:
-        return Case(functools.partial(*arguments), targets, share)
+    def case(
+        run: Any, *arguments: Any, targets: Sequence[Target] = (LEARNED,), share: float = 1.0
+    ) -> Case:
+        return Case(functools.partial(run, *arguments), targets, share)
 
     budgets = [("one condition", 60, 1.0), ("built-in", 60, 0.5), ("two conditions", 130, 1.0)]
     for goals, moves, share in budgets:

@@ -11,10 +11,15 @@ SEED = 500
 TASK = Task(slots=3, cubes={"red": 1, "green": 1, "blue": 1}, goal={"stack": ["blue", "red"]})
 
 
-@pytest.mark.parametrize("name", [name for name in study.METHODS if name != "MaskablePPO"])
+@pytest.mark.parametrize("name", ["random exploration", "random resets", "decision tree", "R-max"])
 def test_every_method_learns_a_small_task(name):
     method = study.METHODS[name]
     assert 1 < method.run(TASK, SEED, method.budget) <= 300
+
+
+def test_random_questions_teach_less_than_chosen_ones():
+    chosen, random = (study.by_asking(at_random)(TASK, SEED, 15) for at_random in (False, True))
+    assert chosen <= 12 < random
 
 
 def test_following_the_plans_gives_the_verdict_of_a_frozen_test():

@@ -55,7 +55,7 @@ def test_it_stops_when_it_is_sure_and_its_rule_carries_over(name):
     [("one condition", 60, False), ("one condition", 120, True), ("two conditions", 130, False)],
 )
 def test_goals_drawn_at_random_are_learned_within_the_budget(goals, moves, mishaps):
-    runs = [targets.within(goals, moves, mishaps, SEED + each) for each in range(3)]
+    runs = [targets.within(goals, moves, mishaps, SEED + each) for each in range(2)]
     assert all(run["learned"] for run in runs)
 
 

@@ -51,7 +51,7 @@ class Effects:
 
     def _success_rate(self, attempt: Attempt) -> tuple[float, int]:
         """Its success rate, leaving out the other heights at which no way has worked."""
-        heights = self.counts[:, attempt.hand_full, ..., CUBE_PASSES].any(axis=(0, 1))
+        heights = self.counts[:, attempt.hand_full, ..., CUBE_PASSES].sum(axis=(0, 1)) > 0
         heights[attempt.height] = True
         failed, passed = self.counts[attempt[:3]][heights].sum(axis=0)
         return (passed + 1) / (passed + failed + 1), -passed
@@ -63,7 +63,7 @@ class Effects:
         have failed: the very first put may be aimed at a full stack.
         """
         failed, passed = np.moveaxis(self.counts, -1, 0)
-        proven = passed.any(axis=-1, keepdims=True)
+        proven = passed.sum(axis=-1, keepdims=True) > 0
         failures = np.where(
             proven.any(axis=(0, 2)), (failed * proven).sum(axis=(0, 2)), failed.min(axis=(0, 2))
         )

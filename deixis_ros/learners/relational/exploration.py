@@ -125,8 +125,9 @@ def _worth_a_journey(
 ) -> Iterator[Formula]:
     """The likeliest of the rules that nothing nearby tests, while they could tell more a move."""
     chances = np.where(untested & ~found.truth(start[np.newaxis])[:, 0], found.probabilities, 0)
+    bits = entropy_bits(np.minimum(SHARED_JOURNEY * chances, 0.5))
     for rule in np.argsort(-chances, kind="stable")[:MAX_DISTANT_RULES]:
-        if entropy_bits(min(SHARED_JOURNEY * chances[rule], 0.5)) / MAX_DEPTH > nearby.bits_a_move:
+        if bits[rule] / MAX_DEPTH > nearby.bits_a_move:
             yield found.formula(rule)
 
 

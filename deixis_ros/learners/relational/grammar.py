@@ -146,7 +146,7 @@ def _proposed(domain: Domain, scene: Scene) -> Vocabulary:
     return _compiled([*((each,) for each in dict.fromkeys(met)), *_placements(scene)], domain)
 
 
-def _compiled(atoms: list[Atom], domain: Domain) -> Vocabulary:
+def _compiled(atoms: Sequence[Atom], domain: Domain) -> Vocabulary:
     colours = colours_of(domain.cubes)
     atoms = sorted(atoms, key=len)
     single = compile_conditions([atom[0] for atom in atoms if len(atom) == 1], colours)

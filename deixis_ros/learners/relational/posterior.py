@@ -59,7 +59,8 @@ class Segment(NamedTuple):
     @property
     def is_stale(self) -> bool:
         lost_bits = self.hypotheses.total_cost - self.cost_before - self.drawn.total_cost
-        return lost_bits > STALE_BITS or np.mean(self.costs > self.drawn.costs) > STALE_SHARE
+        lost_share = float(np.mean(self.costs > self.drawn.costs))
+        return lost_bits > STALE_BITS or lost_share > STALE_SHARE
 
 
 class Guess(NamedTuple):
@@ -71,6 +72,8 @@ class Guess(NamedTuple):
 
 
 class RulePosterior:
+    _guesses: tuple[object, list[Guess]]  # the last ones, and what they were for
+
     def __init__(self, examples: Sequence[Example] = (), sessions: Sequence[int] = ()) -> None:
         self.examples = list(examples)
         self.sessions = list(sessions)  # the index of the first example of each, but the first
@@ -138,7 +141,7 @@ class RulePosterior:
         self._segments: list[Segment] = []
         self._absorbed = self._last_surprise = 0
         self._domain: Domain | None = None
-        self._guesses: tuple[object, list[Guess]] = None, []
+        self._guesses = None, []
 
     def _forget(self, first: int, stop: int) -> None:
         del self.examples[first:stop]
