@@ -15,6 +15,7 @@ from deixis_ros.bags.lerobot.export import export_dataset, lerobot_units
 from deixis_ros.bags.reader import Bag
 from deixis_ros.errors import InputError
 from deixis_ros.messages.standard import JOINT_COMMANDS, VIDEO
+from deixis_ros.messages.topics import COMMAND, RESULT, STEP
 from deixis_ros.sim.profile import load_profile
 from deixis_ros.sim.stream import serving
 from tests.nodes.harness import needs_ros, recorded, result_of
@@ -25,10 +26,10 @@ ORANGE_BGR = (0, 128, 255)
 
 @pytest.fixture(scope="module")
 def filmed(tmp_path_factory):
-    """A folder with the run `run` of two episodes, and its dataset `towers`."""
+    """A folder with the run `run` of three episodes, and its dataset `towers`."""
     folder = tmp_path_factory.mktemp("filmed")
     with serving(lambda: np.full((49, 65, 3), ORANGE_BGR, np.uint8)) as url:
-        options = f"--episodes 2 --video --wrist-camera {url} --speed max --out run"
+        options = f"--episodes 3 --video --wrist-camera {url} --speed max --out run"
         result_of(folder, f"do red-on-blue --sim {options}")
     return folder, result_of(folder, "bag export run --format lerobot --out towers")
 
@@ -52,15 +53,20 @@ def test_the_dataset_holds_the_episodes_without_their_resets(filmed):
     info = json.loads((root / "meta/info.json").read_text())
     rows = pd.read_parquet(root / "data")
     episodes = pd.read_parquet(root / "meta/episodes")
-    summary = json.loads((folder / "run/summary.json").read_text())
 
-    assert (result["episodes"], result["left_out"], info["total_episodes"]) == (2, {}, 2)
+    assert result["left_out"] == {"with a check of the aim": 1}
+    assert result["episodes"] == info["total_episodes"] == 2
     assert rows["index"].tolist() == list(range(info["total_frames"]))
     assert episodes.length.tolist() == rows.groupby("episode_index").size().tolist()
-    assert summary["reset_seconds"] > 2
-    assert len(rows) / 30 == pytest.approx(
-        summary["robot_seconds"] - summary["reset_seconds"], abs=8
-    )
+    commands = {command.id: command for command in recorded(folder / "run", COMMAND)}
+    seconds = [
+        answer.robot_seconds
+        for answer in recorded(folder / "run", RESULT)
+        if commands[answer.id].purpose == "task" and commands[answer.id].verb != "show"
+    ]
+    steps = recorded(folder / "run", STEP)
+    first_moves = sum(step.arm_moved for step in steps if step.episode == steps[0].episode)
+    assert len(rows) / 30 == pytest.approx(sum(seconds[first_moves:]), abs=0.5)
     assert info["features"]["action"]["names"] == [f"{joint}.pos" for joint in JOINTS]
     [task] = pd.read_parquet(root / "meta/tasks.parquet").index
     assert "red cube" in task

@@ -33,7 +33,8 @@ class _Recording:
 
     measured: list[JointState] = field(default_factory=list)
     commanded: list[JointState] = field(default_factory=list)
-    went_wrong: bool = False
+    purposes: set[str] = field(default_factory=set)  # of its moves
+    failed: bool = False
 
 
 def read_episodes(bag: Bag) -> tuple[list[Episode], Counter[str]]:
@@ -75,9 +76,9 @@ def _recordings(
         elif topic is RUN:
             run = value
         elif topic is COMMAND:
-            recording.went_wrong |= value.purpose != "task" and value.verb != "show"
+            recording.purposes |= {value.purpose} if value.verb != "show" else set()
         elif topic is RESULT:
-            recording.went_wrong |= not value.ok
+            recording.failed |= not value.ok
         elif value.action == RESET:
             recording = _Recording()
         elif value.ending != GOING_ON and run:
@@ -92,7 +93,9 @@ def _unfit(last: Step, recording: _Recording) -> str:
         return "not solved"
     if not last.frozen:
         return "played while learning"
-    return "with a failed move or a recovery" if recording.went_wrong else ""
+    if recording.failed or "recovery" in recording.purposes:
+        return "with a failed move or a recovery"
+    return "with a check of the aim" if "calibration" in recording.purposes else ""
 
 
 def _resampled(
