@@ -40,6 +40,7 @@ class StreamingController(Controller):
     """For any arm that takes a position goal each tick, and reports where its joints are."""
 
     lookahead_ticks = 0  # how many goals after the present one `_step` is given
+    trim_gain = TRIM_GAIN
 
     def __init__(self, joints: tuple[str, ...]) -> None:
         super().__init__()
@@ -135,7 +136,7 @@ class StreamingController(Controller):
         behind = float(np.abs(errors).max())
         self._detect_obstacle(state, errors, behind)
         slow = highest_rad - lowest_rad < TRIM_BELOW_RAD_S * (LAG_TICKS - 1) * TICK_S
-        self._trim = (self._trim + TRIM_GAIN * errors * slow).clip(-MAX_TRIM_RAD, MAX_TRIM_RAD)
+        self._trim = (self._trim + self.trim_gain * errors * slow).clip(-MAX_TRIM_RAD, MAX_TRIM_RAD)
         return behind
 
     def _detect_obstacle(self, state: ArmState, errors: Vector, behind: float) -> None:

@@ -122,7 +122,7 @@ def delayed(picture: Picture, lag_s: float) -> Picture:
 
 def find_intrinsics(picture: Picture, person: Person) -> tuple[Intrinsics, float]:
     """From the mat at several angles, with their RMS error in pixels."""
-    images = []
+    images: list[np.ndarray] = []
 
     def fault() -> str:
         images[-1] = picture()

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
+from deixis_ros.arm.arm import Arm
 from deixis_ros.arm.controller import TICK_S, ArmError
 from deixis_ros.arm.ros2_control import controller as controller_module
+from deixis_ros.arm.ros2_control.controller import TrajectoryController
 from deixis_ros.arm.urdf import arm_boxes
 from deixis_ros.errors import InputError
 from deixis_ros.files import read_yaml, write_yaml
@@ -82,12 +84,24 @@ def test_an_obstacle_ends_the_move():
 
 
 def test_silent_joint_states_are_named_and_nothing_is_sent(monkeypatch):
-    monkeypatch.setattr(controller_module, "CONNECT_S", 0.2)
+    monkeypatch.setattr(controller_module, "OUTAGE_S", 0.2)
     with bench_of(load_profile("so101-ros")) as bench:
         bench.inject("unplug")
         with pytest.raises(ArmError, match=r"no position of shoulder_pan.* /follower/joint_states"):
             bench.arm.connect()
         assert bench.rig.seconds == 0
+
+
+def test_joint_states_that_stop_in_mid_move_fail_it_and_the_arm_goes_on_when_they_return(panda):
+    settings, layout, rig = panda.arm.settings, panda.arm.layout, panda.rig
+    in_real_time = TrajectoryController(settings, rig.ros2_control, False, panda._on_state)
+    panda.arm = arm = Arm(settings, layout, controller=in_real_time)
+    panda.start().in_ticks(10, lambda: panda.inject("unplug"))
+    with once(lambda: arm.health.level == "error", panda.faults.close):
+        assert not panda.move("pick", 1).ok
+    assert (arm.health.level, arm.health.values["outages"]) == ("ok", "1")
+    assert np.linalg.norm(panda.table.grasp_point() - layout.shown[:3]) < 0.005
+    assert panda.table.scene() == SCENE
 
 
 def test_an_arm_of_meshes_is_drawn_as_bars_down_to_its_hand(panda):

@@ -28,8 +28,8 @@ from deixis_ros.arm.streaming import StreamingController
 if TYPE_CHECKING:
     from deixis_ros.arm.ros2_control.model import UrdfArm
 
-CONNECT_S = 15.0
-STALE_S = 0.3  # no goal is sent on older joint states
+CONNECT_S, CANCELLED_S = 15.0, 5.0
+LATE_S, STALE_S = 0.06, 0.3  # joint states this old delay the next goal, and end the move
 OUTAGE_S = 300.0
 BRAKING_TICKS = 3
 MOVED_RAD = 0.05  # between two trajectories, which only another program or a person can do
@@ -75,6 +75,7 @@ class TrajectoryController(StreamingController):
         model = cast("UrdfArm", settings.model)
         super().__init__(model.joints)
         self._yields = not settings.is_stiff
+        self.trim_gain *= self._yields  # a stiff arm has no sag, and its latency would wind up
         self._model, self._table_m = model, -settings.base_m[2]
         self._transport, self._lockstep, self._on_state = transport, lockstep, on_state
         self._readings: dict[str, tuple[float, ...]] = {}  # position, speed, effort, stamp
@@ -101,7 +102,7 @@ class TrajectoryController(StreamingController):
         return self._model.speed_limit
 
     def connect(self, with_any: bool = False) -> None:
-        self._await(self._silence, CONNECT_S)
+        self._await(self._silence, OUTAGE_S if self._lockstep else CONNECT_S)
         self.read()
         # A cube slides in the jaws before the joints stall, so only efforts show a put's contact.
         efforts = [self._readings[name][2] for name in self._joints]
@@ -174,6 +175,9 @@ class TrajectoryController(StreamingController):
             now_s = time.monotonic()
             self._due_s = max(self._due_s + TICK_S, now_s + TICK_S / 2)
             time.sleep(self._due_s - now_s)
+            self._take(0.0)
+            while LATE_S < time.monotonic() - self._heard_s[self._joints[0]] <= STALE_S:
+                self._take(TICK_S)
         outages, state = self._outages, self.read()
         if self._outages > outages and not self._lockstep:  # it ran on, or was restarted
             self._enabled, self._last_sent = False, self._last_sent[:1]
@@ -215,7 +219,7 @@ class TrajectoryController(StreamingController):
         try:
             while found := problem():
                 waited_s = time.monotonic() - began_s
-                if waited_s > timeout_s or (waited_s > CONNECT_S and self.cancelled.is_set()):
+                if waited_s > timeout_s or (waited_s > CANCELLED_S and self.cancelled.is_set()):
                     raise ArmError(found)
                 if self._state and not self._outage and (waited_s > 1 or not self._lockstep):
                     self._outage, self._outages = found, self._outages + 1
