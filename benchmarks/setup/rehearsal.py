@@ -1,16 +1,16 @@
 """One set-up in this process, and how well the arm works after it."""
 
 import json
+import math
 import tempfile
 from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from benchmarks.aim.session import HelpNeededError, Session
 from deixis_ros.arm.aim_filter import AimFilter, aim_path
 from deixis_ros.arm.arm import Arm
+from deixis_ros.arm.settings import Encoders
 from deixis_ros.arm.so101.lerobot import read_calibration
 from deixis_ros.calibration.draft import starting_draft
 from deixis_ros.calibration.wizard import SetupWizard
@@ -50,22 +50,33 @@ def set_up(virtual: VirtualRig, seed: int, folder: Path) -> tuple[Rig, AimFilter
     return rig, aim, person.prompts
 
 
+def worst_slot_m(virtual: VirtualRig, rig: Rig) -> float:
+    """How far from a slot the hand truly goes, by the rig file alone."""
+    layout, errors_m = rig.layout, []
+    for slot in range(layout.slots):
+        point_m = layout.cell(slot, 0)[:3] - rig.arm.base_m
+        ticks = Encoders(rig.arm).ticks(rig.arm.model.inverse_kinematics(point_m, layout.cube_m, 0))
+        reached = virtual.joints.true_grasp_point(Encoders(virtual.profile.arm).radians(ticks))
+        errors_m.append(math.dist(reached, virtual.table.cell(slot, 0)[:3]))
+    return max(errors_m)
+
+
 def rehearse(profile: Profile, seed: int, moves: int) -> dict[str, Any]:
     with (
         VirtualRig(profile, SCENE, seed, lockstep=True) as virtual,
         tempfile.TemporaryDirectory() as folder,
     ):
         rig, aim, prompts = set_up(virtual, seed, Path(folder))
-        row = {"seed": seed, "prompts": prompts, "robot_s": round(virtual.seconds)}
+        row: dict[str, Any] = {"seed": seed, "prompts": prompts, "robot_s": round(virtual.seconds)}
+        row["worst_slot_mm"] = round(1000 * worst_slot_m(virtual, rig), 1)
         settings = rig.arm.model_copy(update={"slow_moves": 0})
         with closing(Arm(settings, rig.layout, lockstep=True)) as arm:
             arm.connect()
             session = Session(virtual, arm, SCENE, seed)
             session.detector = build_detector(rig.camera, rig.layout)
-            fit_mm = 1000 * np.linalg.norm(session.aim_errors_m(), axis=1).max()
             session.aim, worked = aim, 0
             with suppress(HelpNeededError):
                 session.start()
                 for _ in range(moves):
                     worked += session.move()
-    return row | {"worst_slot_mm": round(float(fit_mm), 1), "moves": moves, "first_try": worked}
+    return row | {"moves": moves, "first_try": worked}
