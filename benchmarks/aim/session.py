@@ -41,6 +41,7 @@ class Session:
         self.log: list[tuple[Command, Result]] = []
         self.seconds: list[float] = []  # of each move that worked, with its look and any checks
         self.failures = self.tallest = 0
+        self.errors_m: list[float] | None = None  # if set, gets the worst before each such command
         self._looking_s = 0.0
         fields = {"start": scene.stacks, "height": arm.layout.height}
         self._task = Task.model_validate({**fields, "goal": {"holding": scene.cubes[0]}})
@@ -78,6 +79,9 @@ class Session:
             errors.append((x * cos + y * sin, y * cos - x * sin, z))
         return np.array(errors)
 
+    def worst_error_m(self) -> float:
+        return float(np.linalg.norm(self.aim_errors_m(), axis=1).max())
+
     def _random_move(self) -> Move:
         heights, held, rng = self.scene.heights, self.scene.held, self._random
         barred = self.arm.layout.height if held else 0
@@ -96,6 +100,8 @@ class Session:
         return request.id, reading
 
     def command(self, command: Command) -> Result:
+        if self.errors_m is not None and command.verb != "show":
+            self.errors_m.append(self.worst_error_m())
         result = carry_out(self.arm, command)
         if command.verb != "show":
             self.log.append((command, result))

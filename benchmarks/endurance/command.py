@@ -20,7 +20,7 @@ from deixis_ros.cli.output import as_table, json_option, print_result
 @shared_options("seed", "out")
 @json_option
 def command(arm_moves: int, trouble_every: int, seed: int, out: Path | None, as_json: bool) -> None:
-    """Measure a long, unattended run on the simulated worn rig.
+    """Measure a long, unattended run on the simulated crooked rig.
 
     It learns `tower` through the whole graph, and is scored against the simulator's truth.
 

@@ -1,4 +1,4 @@
-"""A long run of the whole graph on the worn rig, scored against the simulator's truth."""
+"""A long run of the whole graph on the crooked rig, scored against the simulator's truth."""
 
 import json
 import subprocess
@@ -30,7 +30,7 @@ def measure_endurance(
     arm_moves: int, trouble_every: int, seed: int, folder: Path
 ) -> dict[str, Any]:
     """`trouble_every` counts all moves, resets included; 0 leaves the table in peace."""
-    profile = read_yaml(data_path("sim", "worn.yaml"))
+    profile = read_yaml(data_path("sim", "crooked.yaml"))
     profile["simulator"]["trouble_every"] = trouble_every
     write_yaml(rig := folder / "rig.yaml", profile)
     options = {"task": TASK, "rig": rig, "arm-moves": arm_moves, "seed": seed, "out": folder}

@@ -14,12 +14,12 @@ DEG = math.pi / 180
 # The coefficients in order, each with two standard deviations: for a rig that was never measured,
 # and for what may change when it is knocked or left alone. The joints' zeros follow.
 CAUSES = {
-    "base x": (0.004, 0.008),
-    "base y": (0.004, 0.008),
+    "base x": (0.004, 0.010),
+    "base y": (0.004, 0.010),
     "base z": (0.002, 0.0),
     "base roll": (0.7 * DEG, 0.1 * DEG),
     "base pitch": (0.7 * DEG, 0.1 * DEG),
-    "base yaw": (0.5 * DEG, 1.0 * DEG),
+    "base yaw": (0.5 * DEG, 0.5 * DEG),
     "mat scale": (0.015, 0.0),  # the camera takes its metre from the printed markers
     "flex": (0.03, 0.0),  # radians a metre of a joint's horizontal lever
     "link outward": (0.001, 0.0),
@@ -27,7 +27,7 @@ CAUSES = {
     "link outward, with height": (0.008, 0.0),
     "link upward, with height": (0.008, 0.0),
 }
-JOINT_ZERO = (1.2 * DEG, 0.5 * DEG)
+JOINT_ZERO = (1.2 * DEG, 0.35 * DEG)
 MAT_SCALE = list(CAUSES).index("mat scale")
 OF_THE_ARM = slice(MAT_SCALE + 1, None)  # its flex, links and zeros
 STIFF_SHARE = 0.05  # of those, in an industrial arm

@@ -32,7 +32,9 @@ UNKNOWN_OFFSET_M = 0.006
 UPRIGHT_M = 0.003  # of a stack that a person built
 DRIFT_RAD = 0.0004  # of a joint's zero, in one move
 
-SURPRISE = 4.0  # deviations between a measurement and its prediction
+OFF_CENTRE = 0.15  # a cube that may be held off its middle sits and lands less exactly
+SLIPS_AT = 0.45  # cube widths from its middle
+SURPRISE = 3.4  # deviations between a measurement and its prediction
 
 
 class StoredAim(Settings):
@@ -87,7 +89,7 @@ class AimFilter:
 
     def doubt(self) -> None:
         """Allow for a knock to the base, a slipped horn, or a cube that has slid in the jaws."""
-        known = np.diag(self.covariance) < 2 * np.diag(self._change)  # so that doubt is bounded
+        known = np.diag(self.covariance) < np.diag(self._change)  # so that doubt is bounded
         self.covariance = self.covariance + self._change * known
 
     def grasped(
@@ -108,6 +110,13 @@ class AimFilter:
         """A grasp that worked where others missed holds its cube near the middle."""
         return self._update(np.zeros(1), np.eye(len(self.mean))[OFFSET][:1], UNKNOWN_OFFSET_M / 2)
 
+    def squeezed_out(self, joints_rad: Vector, cube: Pose, outward: bool) -> bool:
+        """Pads that close near one edge of a cube push it away from that edge."""
+        point, rates = self._hand(joints_rad)
+        axis = _offset_axes(math.atan2(cube.y, cube.x))[:, :1].T
+        edge_m = SLIPS_AT * self._cube_m * (-1 if outward else 1)
+        return self._update(axis @ (cube[:3] - point) + edge_m, axis @ rates, UNKNOWN_OFFSET_M / 2)
+
     def touched(self, joints_rad: Vector, height_m: float, holding: bool) -> bool:
         """Contact has put the held cube's centre, or else the grasp point, at this height."""
         point, rates = self._cube(joints_rad) if holding else self._hand(joints_rad)
@@ -120,9 +129,10 @@ class AimFilter:
             point[2], rates[2] = cube.z, 0.0
             rates[:, LANDING] = rates[:, OFFSET][:, 0]
         rates[2] += point[2] * self._scale * (camera is not None)
+        noise_m = math.hypot(SIGHT_M, OFF_CENTRE * math.sqrt(self.covariance[OFFSET, OFFSET][0, 0]))
         # One camera measures only across its line of sight.
         across = np.eye(3) if camera is None else np.linalg.svd([cube[:3] - camera])[2][1:]
-        return self._update(across @ (cube[:3] - point), across @ rates, SIGHT_M)
+        return self._update(across @ (cube[:3] - point), across @ rates, noise_m)
 
     def seen_upright(self, bottom: Pose, top: Pose, camera: Vector | None) -> bool:
         """A stack that seems to lean along the line of sight tells of the camera's scale."""

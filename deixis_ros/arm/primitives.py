@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deixis_ros.arm.contact import ContactMonitor
-from deixis_ros.arm.controller import LAG_TICKS, Controller
+from deixis_ros.arm.controller import LAG_TICKS, ArmState, Controller
 from deixis_ros.arm.model import GRIPPER, OutOfReachError, Vector
 from deixis_ros.arm.trajectories import (
     PAD_CLEARANCE_M,
@@ -25,6 +25,7 @@ BACK_AWAY_RAD = 0.25
 # The pitches at which a turned wrist keeps a cube nearly level. At 90 it cannot reach the slots.
 UPRIGHT_RAD = (math.radians(80), math.radians(70))
 SLIDING_M_S, SLIDING_OUT_M_S = 0.07, 0.12  # of a fixed pad, as the jaws close and open
+STOPPED_M_S = 0.03  # of a jaw
 WIDE_CLEARANCE_M = 0.014  # beside each open pad, in a wide pick
 LANDING_M, CAREFUL_LANDING_M = 0.007, 0.014  # gone slowly, above where contact is expected
 OVERTRAVEL_M = 0.012  # how far below that a put goes on feeling for it
@@ -100,14 +101,15 @@ class MotionPrimitives:
         start = self._start()._replace(jaw_rad=beside.jaw_rad)
         down = planner.down_to(start, beside, heights, landing_m)
         touching = grasp._replace(jaw_rad=planner.jaw_at(TOUCHING_M), speed_m_s=SLIDING_M_S)
-        close = planner.through(beside, touching, grasp)
         way_up = planner.up_from(grasp, heights, how.rest)
-        up = planner.through(grasp, *way_up)
+        close, up = planner.through(beside, touching, grasp), planner.through(grasp, *way_up)
 
-        joints, touched = self._descend(down, landing_m, how.speed)
-        if touched:  # a pad has landed on the cube
+        joints, touched = self._descend(down, over_the_top_m + LANDING_M, how.speed)
+        if (
+            touched and planner.where(joints).z_m > grasp.z_m + LANDING_M
+        ):  # on the cube, not the mat
             return Landing(False, joints, True)
-        joints = follow(close, how.speed, ROUGHLY_RAD).joints_rad
+        joints = follow(close, how.speed, ROUGHLY_RAD, self._grips).joints_rad
         follow(up, how.speed, NEARLY_RAD if how.rest else ROUGHLY_RAD)
         self._grasp_pitch_rad = grasp.pitch_rad
         self._away = None if how.rest else (way_up[-1], self.controller.goal)
@@ -152,16 +154,26 @@ class MotionPrimitives:
         self.controller.follow(up, speed, NEARLY_RAD)
         return Landing(True, joints, touched)
 
+    def _grips(self, state: ArmState) -> bool:
+        """Whether the jaw has stopped on a cube, and is sent well past it."""
+        planner, jaw_rad = self.planner, state.joints_rad[GRIPPER]
+        stopped = abs(state.speeds_rad_s[GRIPPER]) < planner.jaw_at(STOPPED_M_S) - planner.jaw_at(0)
+        sent_past = self.controller.goal[GRIPPER] < (planner.squeeze_rad + planner.jaw_at(0)) / 2
+        return bool(stopped and sent_past and jaw_rad < planner.jaw_at(TOUCHING_M))
+
     def _way_out(self, release: Waypoint, heights: Sequence[int], how: Manner) -> Vector:
         planner = self.planner
-        loose, beside = release._replace(jaw_rad=planner.open_rad), planner.beside(release)
+        loose, beside = (
+            release._replace(jaw_rad=planner.jaw_at(2 * TOUCHING_M)),
+            planner.beside(release),
+        )
         way_up = planner.up_from(beside, heights, how.rest)
         return planner.through(release, loose, beside._replace(speed_m_s=SLIDING_OUT_M_S), *way_up)
 
     def _descend(self, down: Vector, watched_m: float, speed: float) -> tuple[Vector, bool]:
         """The joints at which the descent ended, and whether contact ended it."""
         monitor = ContactMonitor(self.planner, self.controller, down, watched_m)
-        until = monitor if watched_m and self.controller.feels_contact else None
+        until = monitor if self.controller.feels_contact else None
         end_rad = self.controller.follow(down, speed, NEARLY_RAD, until).joints_rad
         if monitor.contact_rad is None:
             return end_rad, False

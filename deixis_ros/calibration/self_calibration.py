@@ -27,11 +27,11 @@ def self_calibrate(arm: Arm, detector: Detector, picture: Callable[[], np.ndarra
     aiming = Aiming(aim, arm.layout, lambda command: carry_out(arm, command))
     checks = CheckedMoves(aiming, look)
     reading = look(())
-    if not reading.sure or reading.scene.held or not reading.scene.cubes:
+    home = safest_pick(reading, near=arm.layout.shown) if reading.sure else None
+    if home is None or reading.scene.held:
         raise DeixisError(f"the arm needs a cube on a slot to check its aim, but sees: {reading}")
     for outermost in (arm.layout.stacks[0], arm.layout.stacks[-1]):
         checks.probe(reading, outermost)
-    home = safest_pick(reading.scene.heights, near=arm.layout.slots // 2)
     free = [slot for slot, height in enumerate(reading.scene.heights) if not height]
     route = [home, *dict.fromkeys(free[:1] + free[-1:]), home]
     for source, target in pairwise(route):

@@ -5,7 +5,7 @@ import math
 import random
 from collections.abc import Callable, Sequence
 
-from deixis_ros.executive.aiming import CALIBRATION, DOUBT_M, MEASURED, Aiming
+from deixis_ros.executive.aiming import CALIBRATION, DOUBT_M, MEASURED, SEARCH_M, Aiming
 from deixis_ros.executive.grasps import in_the_way
 from deixis_ros.messages.topics import Command
 from deixis_ros.vision.reading import Reading
@@ -57,22 +57,21 @@ class CheckedMoves:
         return self._look_for(reading.scene, after(reading.scene, move)) if done else None
 
     def _pick(self, command: Command, reading: Reading) -> bool:
-        aiming, heights = self._aiming, command.heights
+        aiming = self._aiming
         cube = aiming.place_of(command)
         if aiming.unsure_of_height(command.slot, holding=False):
             self.probe(reading, cube)
+        if aiming.in_doubt(cube, holding=False) and reading.doubt in MEASURED:
+            slot = safest_pick(reading, near=cube)
+            # A cube that is safe to take is its own check.
+            if slot is not None and _is_risky(reading, cube) and reading.poses[slot][-1] != cube:
+                if not (now := self._rehearse(reading, slot, cube)):
+                    return False
+                tops = zip(reading.poses, now.poses, strict=True)
+                moved = {old[-1]: new[-1] for old, new in tops if old}
+                command = dataclasses.replace(command, cube=moved.get(cube, command.cube))
         if not aiming.in_doubt(cube, holding=False):
             return aiming.move(command).ok
-        is_current = reading.sure and heights == reading.scene.heights
-        if is_current and _is_flanked(heights, command.slot):
-            if not (reading_now := self._rehearse(reading, near=command.slot)):
-                return False
-            tops = {
-                old[-1]: new[-1]
-                for old, new in zip(reading.poses, reading_now.poses, strict=True)
-                if old
-            }
-            command = dataclasses.replace(command, cube=tops.get(cube, command.cube))
         if command.rest or command.turned:
             return aiming.move(command).ok
         done = aiming.move(dataclasses.replace(command, rest=True)).ok
@@ -80,32 +79,49 @@ class CheckedMoves:
             self._look(())  # the held cube tells most about the aim
         return done
 
-    def _rehearse(self, reading: Reading, near: int) -> Reading | None:
-        """Take a cube that no tall stack stands beside, and put it back."""
-        slot = safest_pick(reading.scene.heights, near)
-        held = self.carry(Move("pick", slot), reading)
-        if held and self._put(
-            Command(0, "put", slot, held.scene.heights, purpose=CALIBRATION), held
-        ):
-            return self._look_for(held.scene, reading.scene)
-        return None
+    def _rehearse(self, reading: Reading, slot: int, cube: Pose) -> Reading | None:
+        """Take a slot's top cube, try it out on free slots while in doubt, and put it back."""
+        scene, held = reading.scene, None
+        for _ in range(len(SEARCH_M)):
+            if held := self.carry(Move("pick", slot), reading):
+                break
+            if not (again := self._look_for(scene, scene)):
+                return None
+            reading = again
+        tried = [slot]
+        while held and len(tried) < TRIALS and self._aiming.in_doubt(cube, holding=False):
+            tried.append(free := _trial_slot(held, tried))
+            if held.scene.heights[free]:
+                break
+            held = self._try_out(held, free)
+        back = held and Command(0, "put", slot, held.scene.heights, purpose=CALIBRATION)
+        return (
+            self._look_for(held.scene, scene) if held and back and self._put(back, held) else None
+        )
+
+    def _try_out(self, held: Reading, slot: int) -> Reading | None:
+        lying = self.carry(Move("put", slot), held)
+        return lying and self.carry(Move("pick", slot), lying)
 
     def _put(self, command: Command, reading: Reading) -> bool:
         """Before building on a stack in doubt, the cube is put on the mat, seen and taken again."""
         aiming, heights, cell = self._aiming, command.heights, self._layout.cell(command.slot, 0)
-        for trial in range(TRIALS + 1):
-            limit_m = CHECKED_M if trial else DOUBT_M
+        tried: list[int] = []
+        while True:
+            limit_m = CHECKED_M if tried else DOUBT_M
             if not heights[command.slot] or not aiming.in_doubt(cell, True, limit_m):
                 return aiming.move(self._placed(command, reading)).ok
-            held = reading if trial else self._look(())
-            if trial == TRIALS or held.scene.heights != heights or not held.scene.held:
+            held = reading if tried else self._look(())
+            if len(tried) == TRIALS or held.scene.heights != heights or not held.scene.held:
                 break
-            slot = _trial_slot(held, command.slot)
-            lying = self.carry(Move("put", slot), held)
-            if not (taken := lying and self.carry(Move("pick", slot), lying)):
+            tried.append(slot := _trial_slot(held, tried))
+            if len(tried) == TRIALS and command.purpose == "recovery":
+                self.carry(Move("put", slot), held)  # any slot will do for a stray
+                break
+            if not (taken := self._try_out(held, slot)):
                 break
             reading = taken
-        aiming.count_failure(cell)
+        aiming.count_failure(command.slot, cell)
         return False
 
     def _placed(self, put: Command, reading: Reading) -> Command:
@@ -128,12 +144,17 @@ class CheckedMoves:
         return None
 
 
-def safest_pick(heights: Sequence[int], near: int) -> int:
-    """The lowest stack whose top cube can be taken with a poor aim."""
-    safe = (
-        slot for slot, height in enumerate(heights) if height and not _is_flanked(heights, slot)
-    )
-    return min(safe, key=lambda slot: (heights[slot], abs(slot - near)))
+def safest_pick(reading: Reading, near: Pose) -> int | None:
+    """The lowest stack whose top cube has room for wide jaws."""
+    tops = {slot: stack[-1] for slot, stack in enumerate(reading.poses) if stack}
+    safe = (slot for slot, top in tops.items() if not in_the_way(reading, top, wide=True))
+    heights = reading.scene.heights
+    return min(safe, key=lambda s: (heights[s], math.dist(tops[s][:2], near[:2])), default=None)
+
+
+def _is_risky(reading: Reading, cube: Pose) -> bool:
+    """Whether a grasp that is off could topple a stack or stir up a heap."""
+    return cube.z > 2 * reading.layout.cube_m or bool(in_the_way(reading, cube, wide=True))
 
 
 def _is_flanked(heights: Sequence[int], slot: int) -> bool:
@@ -141,13 +162,18 @@ def _is_flanked(heights: Sequence[int], slot: int) -> bool:
     return max(heights[max(slot - 1, 0) : slot + 2]) > max(heights[slot], 1)
 
 
-def _trial_slot(reading: Reading, target: int) -> int:
-    """A free slot near the target or, on a mat without one, the lowest stack."""
+def _trial_slot(reading: Reading, tried: list[int]) -> int:
+    """A free slot or, on a mat without one, the lowest stack.
+
+    It is far from the middle and from those tried: the jaws centre a cube along the row only, so
+    it takes bearings that are well apart to tell how the base has shifted.
+    """
     layout, heights = reading.layout, reading.scene.heights
     strays = {pose for _, pose in reading.strays}
 
-    def drawbacks(slot: int) -> tuple[int, ...]:
+    def drawbacks(slot: int) -> tuple[float, ...]:
         crowded = bool(strays & set(in_the_way(reading, layout.cell(slot, 0), wide=True)))
-        return crowded, heights[slot], _is_flanked(heights, slot), abs(slot - target)
+        apart = min(abs(slot - other) for other in [(layout.slots - 1) / 2, *tried])
+        return crowded, heights[slot], _is_flanked(heights, slot), -apart
 
     return min(range(layout.slots), key=drawbacks)

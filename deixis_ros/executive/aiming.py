@@ -14,6 +14,7 @@ from deixis_ros.vision.reading import Doubt, Reading
 from deixis_ros.world.layout import Layout, Pose
 
 DOUBT_M = 0.0027  # the standard deviation from which on the aim is in doubt
+PADS_FORGIVE = 0.5  # an outward error counts for this much in a grasp
 SEARCH_M = (0.0, 0.0, 0.012, -0.012)  # where a grasp goes, after so many misses at one place
 CALIBRATION = "calibration"  # the purpose of a check's commands
 MEASURED = (None, Doubt.STRAY)  # the doubts with which a reading's poses can be trusted
@@ -24,8 +25,10 @@ class Aiming:
 
     def __init__(self, aim: AimFilter, layout: Layout, send: Callable[[Command], Result]) -> None:
         self.aim, self.layout, self._send = aim, layout, send
-        self.failures = 0  # in a row, at one place
+        self.failures = self.failed_slot = 0  # in a row at one place, and the slot of the last
         self._failed_at: Pose | None = None
+        self._misses = 0  # in a row, anywhere
+        self._trusted = aim.mean  # the last estimate that was beyond doubt
         self._landed_on_top = False  # how the last grasp missed
         self._reading: Reading | None = None  # the last with poses, as corrected
         self._measured: dict[Pose, Pose] = {}  # its poses as they were before that
@@ -62,14 +65,21 @@ class Aiming:
         """One pick or put, carefully if the aim is in doubt."""
         cube = self.place_of(command)
         result = self._pick(command, cube) if command.verb == "pick" else self._put(command, cube)
-        self._unseen = (command, result) if result.ok else None
+        self._unseen = (command, result) if result.at else None
         if not result.ok:
             self._landed_on_top = result.touched
-            self.count_failure(cube)
+            self.count_failure(command.slot, cube)
             if result.at:  # the hand went there, and did not find what was expected
                 self.aim.doubt()
-        elif command.purpose != CALIBRATION:
+                self._misses += 1
+            if self._misses == len(SEARCH_M):  # what was learned in doubt has misled it
+                self.aim.mean = self._trusted
+            return result
+        self._misses = 0
+        if command.purpose != CALIBRATION:
             self.failures = 0
+        if not self.in_doubt(cube, holding=False):
+            self._trusted = self.aim.mean
         return result
 
     def in_doubt(self, cube: Pose, holding: bool, limit_m: float = DOUBT_M) -> bool:
@@ -78,12 +88,13 @@ class Aiming:
             outward, leftward, _ = self.aim.deviations_m(cube._replace(z=0.0), holding)
         except OutOfReachError:
             return True
-        return bool(max(outward * holding, leftward) > limit_m)  # pads forgive an outward error
+        return bool(max(outward * (1 if holding else PADS_FORGIVE), leftward) > limit_m)
 
     def unsure_of_height(self, slot: int, holding: bool) -> bool:
         return bool(self.aim.deviations_m(self.layout.cell(slot, 0), holding)[2] > DOUBT_M)
 
-    def count_failure(self, cube: Pose) -> None:
+    def count_failure(self, slot: int, cube: Pose) -> None:
+        self.failed_slot = slot
         self.failures, self._failed_at = self._failures_at(cube) + 1, cube
 
     def place_of(self, command: Command) -> Pose:
@@ -133,6 +144,10 @@ class Aiming:
 
     def _learn_by_sight(self, command: Command, result: Result, reading: Reading) -> None:
         camera = _camera(reading)
+        if not result.ok:
+            if command.verb == "pick" and command.cube and not (result.touched or command.turned):
+                self._learn_from_miss(Pose(*command.cube), result, reading)
+            return
         if command.verb == "pick":
             if (held := reading.held_pose) and not command.turned:  # or it is shown tilted
                 self._insist(lambda: self.aim.seen(self._joints, held, camera, resting=False))
@@ -142,6 +157,15 @@ class Aiming:
         if len(landed) != 1 or not self.aim.seen(np.array(result.at), landed[0], camera, True):
             self.aim.doubt()
         self.aim.released()
+
+    def _learn_from_miss(self, cube: Pose, result: Result, reading: Reading) -> None:
+        """A cube that now lies a little further in or out was squeezed out of the jaws."""
+        side_m = self.layout.cube_m
+        near = [pose for _, pose in reading.cubes if math.dist(pose[:3], cube[:3]) < side_m]
+        if len(near) == 1 and len(reading.strays) <= 1:  # in a heap, poses are rough
+            moved_m = math.hypot(*near[0][:2]) - math.hypot(*cube[:2])
+            if abs(moved_m) > DOUBT_M:
+                self.aim.squeezed_out(np.array(result.at), cube, outward=moved_m > 0)
 
     def _insist(self, update: Callable[[], bool]) -> None:
         """Take a surprise for a change in the rig."""

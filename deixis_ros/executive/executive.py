@@ -125,7 +125,7 @@ class Executive:
             return
         if self._aiming.failures >= FAILURES:
             self._plan_failed = True
-            self._wait_for_a_person(self._slots[move.slot])
+            self._wait_for_a_person(self._aiming.failed_slot)
             return
         self._resetting = resetting
         done = self._attempt(move)

@@ -1,4 +1,4 @@
-"""Short versions of the long runs on the worn rig."""
+"""Short versions of the long runs on the crooked rig."""
 
 import json
 import sys
@@ -23,7 +23,7 @@ def notes_of(folder):
     return [json.loads(line) for line in (folder / "truth.jsonl").read_text().splitlines()]
 
 
-def test_moves_on_the_worn_rig_succeed_and_match_the_truth(tmp_path):
+def test_moves_on_the_crooked_rig_succeed_and_match_the_truth(tmp_path):
     result = endurance(tmp_path, "--arm-moves 20 --seed 11")
     assert (result["first_try"], result["help_requests"], result["wrong_transitions"]) == (1, 0, 0)
 

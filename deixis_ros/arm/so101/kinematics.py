@@ -91,7 +91,7 @@ class SO101:
     """The `ArmModel`, with the limits that one arm's calibration found."""
 
     joints: tuple[str, ...] = JOINTS
-    max_speeds_rad_s = np.array([2.0, 2.8, 2.8, 2.8, 2.8, 3.0])
+    max_speeds_rad_s = np.array([2.4, 2.8, 2.8, 3.3, 2.8, 3.3])
     root_m, parked_m = BASE_LINK_M, PARKED_M
     tool_frame, pitch_rad = "gripper_frame_link", PITCH_RAD
     fingertip_m = -(PAD_M.conjugate() * cmath.exp(-1j * PITCH_RAD)).imag
