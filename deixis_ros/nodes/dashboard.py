@@ -40,15 +40,15 @@ OF_THE_TABLE: dict[str, Topic[Any]] = {  # hidden from a student who plays the a
 
 
 class CurveHistory:
-    """The newest totals, and the arm moves and solved episodes at the end of each episode."""
+    """The newest totals, and the moves and solved episodes at the end of each episode."""
 
     def __init__(self) -> None:
-        self.progress = Progress()
+        self.progress, self.status = Progress(), topics.Status()
         self.curve: list[tuple[int, int]] = []
 
     def add(self, progress: Progress) -> None:
         if not self.curve or progress.episodes != self.progress.episodes:
-            self.curve.append((progress.arm_moves, progress.solved))
+            self.curve.append((max(self.status.moves, progress.arm_moves), progress.solved))
         self.progress = progress
 
 
@@ -121,6 +121,7 @@ def listen_on_loopback() -> socket.socket:
 def main(link: Link, run: RunFolder) -> None:
     listener, history = listen_on_loopback(), CurveHistory()
     link.listen(topics.PROGRESS, history.add)
+    link.listen(topics.STATUS, partial(setattr, history, "status"))
     is_awaited = run.settings.needs("dashboard") or run.settings.has_teacher
     hint = " (the run waits for you there)" * is_awaited
     print(f"Dashboard: http://127.0.0.1:{listener.getsockname()[1]}/{hint}", file=sys.stderr)

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -19,7 +19,7 @@ from deixis_ros.world.goal import Goal
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.task import Task
 
-RIVALS = 2
+RIVALS, LOGGED_LINES = 2, 10
 TEXTS = {
     "menu": "Call up a skill, or teach another.",
     "example": "Show me what you want.",
@@ -49,7 +49,7 @@ class Classroom:
         self._lesson: Lesson | None = None
         self.policy: Policy | None = None  # of the newest lesson
         self.result: dict[str, Any] = {}
-        self.log: list[str] = []
+        self.log: deque[str] = deque(maxlen=LOGGED_LINES)
         self._list_skills()
 
     def serve(self) -> None:
@@ -71,6 +71,15 @@ class Classroom:
         self.result["refusal"] = attempt.refusal or None
         self._note(f"{name}: {attempt.in_words()}")
         return attempt
+
+    def repeat(self, name: str, goal: Goal, episodes: int) -> None:
+        """On what lies there, and then on new scenes, unless these cubes cannot meet the goal."""
+        for episode in range(episodes):
+            attempt = self.do(name, goal, fresh=episode > 0)
+            if attempt.refusal and not attempt.solved:
+                break
+        if episodes > 1:
+            self._note("Solved {solved} of {episodes} scenes.".format_map(self._performer.totals))
 
     def teach(self, name: str, earlier: Sequence[Evidence] = (), may_replace: bool = False) -> None:
         """`earlier` is the evidence of a lesson that is resumed."""

@@ -88,7 +88,7 @@ def test_the_first_lesson_shows_what_it_says(tmp_path):
     taught = results["deixis teach pair --sim"]
     assert (taught["saved"], taught["shown"], taught["solved"]) == (True, 1, 1)
     assert "a red cube lies on a blue cube" in str(results["deixis skills"])
-    assert "I hold a green cube" in results["deixis explain runs/demo"]["explanation"]
+    assert "holds a green cube" in results["deixis explain runs/demo"]["explanation"]
     assert scores["q"] < 0.5 < 0.9 < min(scores["sarsa"], scores["imagined"])
     rows = rows_in((tmp_path / "runs" / "lesson.html").read_text())
     trained = [found for command, found in results.items() if "train --task blocks1" in command]

@@ -181,3 +181,10 @@ def test_a_goal_is_met_by_the_shortest_way_from_what_lies_there(
 
     assert (attempt.solved, attempt.moves, table.moves) == (solved, moves, [False] * moves)
     assert said in attempt.in_words()
+
+
+@pytest.mark.parametrize(("scene", "said"), [(EXAMPLE, "3 of 3"), ("[red] [] [] []", "0 of 1")])
+def test_more_episodes_go_on_to_new_scenes_if_the_goal_can_be_met(scene, said):
+    room, _ = classroom(FlawlessTable(scene))
+    room.repeat("roof", RED_ON_BLUE, episodes=3)
+    assert room.log[-1] == f"Solved {said} scenes."

@@ -99,11 +99,7 @@ def hold_class(link: Link, run: RunFolder, plan: Teaching) -> None:
         protect_work()
         if plan.goal:
             goal = check_settings(plan.goal, Goal, "the skill")
-            for episode in range(plan.episodes):
-                attempt = classroom.do(plan.skill, goal, fresh=episode > 0)
-                if attempt.refusal and not attempt.solved:
-                    break
-            return
+            return classroom.repeat(plan.skill, goal, plan.episodes)
         if simulated:
             performer.look()  # the page's editor starts from this scene
         if plan.skill:
@@ -111,7 +107,7 @@ def hold_class(link: Link, run: RunFolder, plan: Teaching) -> None:
         classroom.serve()
     finally:
         report(always=True)
-        write_json(run.outcome, {**classroom.result, "log": classroom.log})
+        write_json(run.outcome, {**classroom.result, "log": list(classroom.log)})
         if classroom.policy:
             with suppress(OSError):  # the lesson is in the bag
                 save_policy(classroom.policy, run.policy)

@@ -44,7 +44,7 @@ class Feed:
     @property
     def next_action(self) -> int | None:
         """The one that is under way, or that waits for a pause to end."""
-        is_next = self.action and self.step and self.action.id == self.step.id + 1
+        is_next = self.action and (self.step is None or self.action.id == self.step.id + 1)
         return self.action.action if self.action and is_next else None
 
     @property

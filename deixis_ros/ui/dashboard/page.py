@@ -73,10 +73,14 @@ class Page:
         is_manual = self._settings.manual
         activity = "a test of what it learned" if progress.testing else "learning"
         episode = words.episode(feed.step, "you are the agent" if is_manual else activity)
-        plot = learning_curve([*curve, (progress.arm_moves, progress.solved)])
+        # The status comes only once a second, but is alone in counting the moves of a reset.
+        moves = max(
+            feed.status.moves, progress.arm_moves + (feed.step.extra_moves if feed.step else 0)
+        )
+        plot = learning_curve([*curve, (moves, progress.solved)])
         parts: dict[str, str] = {
             "state": words.state(feed, episode),
-            "curve": _card("Learning curve", words.totals(progress, feed.status), plot),
+            "curve": _card("Learning curve", words.totals(progress, moves, feed.status), plot),
         }
         if is_manual:
             return {**parts, "prompt": self._manual.show(feed, self._buttons)}

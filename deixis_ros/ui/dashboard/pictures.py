@@ -65,7 +65,7 @@ class ScenePainter:
 
 
 def learning_curve(points: Sequence[tuple[int, int]]) -> Html:
-    """Episodes solved against arm moves. Both only grow, so the last point sets the axes."""
+    """Episodes solved against moves. Both only grow, so the last point sets the axes."""
     moves, solved = (max(1, value) for value in points[-1])
     thinned = [*points[:: 1 + len(points) // CURVE_POINTS], points[-1]]
     line = (f"{PLOT_WIDTH * x / moves:.1f},{-PLOT_HEIGHT * y / solved:.1f}" for x, y in thinned)
@@ -75,7 +75,7 @@ def learning_curve(points: Sequence[tuple[int, int]]) -> Html:
         _shape("polyline", points=" ".join(line)),
         _shape("text", f"{points[-1][1]:,} solved", y=-PLOT_HEIGHT - 5),
         _shape("text", 0, y=16),
-        _shape("text", f"{points[-1][0]:,} arm moves", x=PLOT_WIDTH, y=16, text_anchor="end"),
+        _shape("text", f"{points[-1][0]:,} moves", x=PLOT_WIDTH, y=16, text_anchor="end"),
         viewBox=f"-2 {-PLOT_HEIGHT - 20} {PLOT_WIDTH + 4} {PLOT_HEIGHT + 40}",
         role="img",
         aria_label="The learning curve",

@@ -84,11 +84,11 @@ def motion(feed: Feed) -> str:
     return purpose + deed if purpose else f"The arm is {deed}"
 
 
-def totals(progress: Progress, status: Status) -> Html:
+def totals(progress: Progress, moves: int, status: Status) -> Html:
     return figures(
         {
             "episodes solved": f"{progress.solved:,} of {progress.episodes:,}",
-            "arm moves": f"{progress.arm_moves:,}",
+            "moves": f"{moves:,}",
             "glances": f"{progress.steps - progress.arm_moves:,}",
             "robot time": as_clock(status.robot_seconds),
         }

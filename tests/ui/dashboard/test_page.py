@@ -3,14 +3,13 @@
 import os
 import re
 import signal
-import socket
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 from deixis_ros.bags.sessions import read_sessions
 from deixis_ros.learners.policy import load_policy
 from deixis_ros.messages.codec import parse_scene
 from deixis_ros.messages.standard import DIAGNOSTICS
-from deixis_ros.messages.topics import MODE, OUTCOME, RESET, STEP
+from deixis_ros.messages.topics import OUTCOME, RESET, STEP
 from deixis_ros.training.choices import Choices
 from deixis_ros.training.offline.training import learn, plan_offline
 from deixis_ros.world.base import SOLVED
@@ -27,17 +26,18 @@ NOTE_ALARMS = """() => {
 
 
 def test_a_run_is_watched_and_steered_and_outlives_its_dashboard(tmp_path, visit):
+    from deixis_ros.nodes.dashboard import listen_on_loopback
+
     run = tmp_path / "run"
     (tmp_path / "task.yaml").write_text(
         f"name: {MARKUP}\nstart: [[green, red], [], []]\ngoal: {{holding: green}}"
     )
     with ExitStack() as stack:
-        with suppress(OSError):  # or it is busy already
-            stack.enter_context(socket.create_server(("127.0.0.1", 8080)))
+        taken = stack.enter_context(listen_on_loopback()).getsockname()[1]  # the first choice
         line = "sim --task task.yaml --episodes 1000 --speed real --out run"
         command = stack.enter_context(deixis(tmp_path, line))
         tab = visit(command)
-        assert re.fullmatch(r"http://127\.0\.0\.1:(?!8080)\d+/", tab.url)
+        assert re.fullmatch(rf"http://127\.0\.0\.1:(?!{taken})\d+/", tab.url)
         tab.see("I am rewarded when")
         tab.see("gripper 3")
         assert MARKUP in tab.text_of("h1")
@@ -65,11 +65,6 @@ def test_a_run_is_watched_and_steered_and_outlives_its_dashboard(tmp_path, visit
         tab.see(re.compile(r"picking up the (red|green) cube from slot \d"))
         tab.see("Laying out a new scene: putting")
 
-        tab.click("Pause")
-        tab.button("Step").dblclick()
-        tab.click("Step")
-        command.until(lambda: recorded(run, MODE)[-1].single_steps == 3, "three steps granted")
-        tab.see("Paused")
         tab.page.evaluate(NOTE_ALARMS)
         tab.click("Stop")
         tab.see("the arm holds still")
@@ -118,6 +113,16 @@ def test_a_student_plays_the_agent_from_percepts_alone(tmp_path, visit):
     assert [step.action for step in recorded(tmp_path / "run", STEP)] == [RESET, 9, 4, 5, 8]
 
 
+def take_single_steps(tab, run):
+    """After a move the learner scans the table, so each Step must show as one more glance."""
+    tab.command.until(lambda: any(step.arm_moved for step in recorded(run, STEP)), "the move")
+    before = sum(step.action != RESET and not step.arm_moved for step in recorded(run, STEP))
+    for click, more in ((tab.button("Step").dblclick, 2), (tab.button("Step").click, 3)):
+        click()
+        tab.see(re.compile(f"^{before + more}glances$"))
+    tab.click("Resume")
+
+
 def test_a_person_teaches_what_no_file_describes(tmp_path, visit):
     run, answers = tmp_path / "run", []
     (tmp_path / "task.yaml").write_text(
@@ -129,10 +134,15 @@ def test_a_person_teaches_what_no_file_describes(tmp_path, visit):
         while answers.count(True) < 3:
             scene = parse_scene(tab.page.locator("#prompt .scene").get_attribute("aria-label"))
             answers.append(scene.held == "red")
+            if is_first := len(answers) == 1:
+                tab.click("Pause")
+                tab.see("Paused")
             button = tab.button("Yes: reward" if answers[-1] else "Not yet").element_handle()
             button.evaluate("button => { button.click(); button.click(); }")  # counts once
             if answers.count(True) < 3:
                 button.wait_for_element_state("hidden")
+            if is_first:
+                take_single_steps(tab, run)
         assert command.result()["solved"] == 3
     assert "solved 3 of 3" in tab.text_of(".ending.good")
 
@@ -145,8 +155,8 @@ def test_a_person_teaches_what_no_file_describes(tmp_path, visit):
         (5.0, True) if scene.held == "red" else (-0.1, False) for scene in seen
     ]
     lessons = {
-        "I hold a red cube": [Choices(), Choices(view="wide")],
-        "I hold a green cube": [Choices(task=str(tmp_path / "task.yaml"))],
+        "holds a red cube": [Choices(), Choices(view="wide")],
+        "holds a green cube": [Choices(task=str(tmp_path / "task.yaml"))],
     }
     for rule, ways in lessons.items():
         for choices in ways:

@@ -66,7 +66,14 @@ def test_a_goal_is_built_on_the_page_taught_and_called_up(tmp_path, visit):
         answer_questions(tab)
         assert not cube_moves(run)
 
+        tab.click("Pause")
+        tab.see("Paused")
         tab.click("Accept the guess")
+        tab.see("Next, the arm lays out a new scene")
+        tab.click("Step")
+        command.until(lambda: recorded(run, OUTCOME), "a move")
+        assert [(move.verb, move.purpose) for move in cube_moves(run)] == [("pick", "reset")]
+        tab.click("Resume")
         tab.see("I built this")
         assert "blue red" in str(scene_on(tab))
         press(tab, "Yes")
@@ -90,7 +97,7 @@ def test_a_goal_is_built_on_the_page_taught_and_called_up(tmp_path, visit):
     assert result["moves"] >= len(cube_moves(run)) > 2
     assert "roof stays as it was" in tab.text_of(".ending.good")
     assert GOAL in (run / "report.html").read_text()
-    options = ClassOptions(False, None, None, None, None, 0, None, False, False, None)
+    options = ClassOptions(False, None, None, None, None, 0, None, False, False, "", None)
     resumed = plan_lesson(None, False, run, options, pytest.fail).teaching
     assert (resumed.skill, read_evidence(resumed.lesson)[2].scene) == ("roof", second)
     words = ["--bag", str(run), "--out", str(tmp_path / "again"), "--json"]
