@@ -74,7 +74,10 @@ def gathers_scattered_cubes(seed: int) -> bool:
     scene = Scene(tuple((rng.choice(COLOURS),) for _ in range(6)))
     profile = _with_truth(load_profile("crooked"), scatter=True)
     with session_of(profile, scene, seed) as session, suppress(HelpNeededError):
-        return session.start() == session.rig.table.scene() and not session.rig.table.strays()
+        seen, moves = session.start(), 0
+        while moves < (moves := len(session.log)):  # a look straightens one askew cube
+            seen = session.executive.look()
+        return seen == session.rig.table.scene() and not session.rig.table.strays()
     return False
 
 
@@ -88,7 +91,9 @@ def _correction(session: Session) -> Correction:
     errors_m.append(session.worst_error_m())
     moves = max((n + 1 for n, error_m in enumerate(errors_m) if error_m > CORRECTED_M), default=0)
     return Correction(
-        moves if moves < len(errors_m) else math.inf, session.failures - failures_before, helped
+        moves if moves < len(errors_m) else math.inf,
+        session.failures - failures_before + helped,
+        helped,
     )
 
 

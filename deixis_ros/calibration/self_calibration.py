@@ -27,7 +27,7 @@ def self_calibrate(arm: Arm, detector: Detector, picture: Callable[[], np.ndarra
     aiming = Aiming(aim, arm.layout, lambda command: carry_out(arm, command))
     checks = CheckedMoves(aiming, look)
     reading = look(())
-    home = safest_pick(reading, near=arm.layout.shown) if reading.sure else None
+    home = safest_pick(reading) if reading.sure else None
     if home is None or reading.scene.held:
         raise DeixisError(f"the arm needs a cube on a slot to check its aim, but sees: {reading}")
     for outermost in (arm.layout.stacks[0], arm.layout.stacks[-1]):

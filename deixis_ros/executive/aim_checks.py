@@ -14,7 +14,9 @@ from deixis_ros.world.layout import Pose
 from deixis_ros.world.scene import Move, Scene
 
 CHECKED_M = 0.004  # the deviation that will do after a trial, which may be far from its stack
+LAST_RESORT_M = 0.006  # the same, when no slot is left for another
 TRIALS = LOOKS = 3
+SIDE_M = 0.060  # nearer to the middle, a trial does not show a shift along the arm's reach
 PROBE_RADIUS_M, PROBE_BEARINGS_RAD = 0.170, (-0.6, -0.3, 0.0, 0.3, 0.6)  # inside the row of slots
 PROBE_ROOM_M = 0.060
 VARIATION_M, VARIATION_RAD = 0.003, math.radians(12)  # less than counts as askew
@@ -62,9 +64,10 @@ class CheckedMoves:
         if aiming.unsure_of_height(command.slot, holding=False):
             self.probe(reading, cube)
         if aiming.in_doubt(cube, holding=False) and reading.doubt in MEASURED:
-            slot = safest_pick(reading, near=cube)
-            # A cube that is safe to take is its own check.
-            if slot is not None and _is_risky(reading, cube) and reading.poses[slot][-1] != cube:
+            slot = safest_pick(reading)
+            # A cube that is safe to take, and can be tried out to one side, is its own check.
+            needed = _is_risky(reading, cube) or not _has_free_side_slot(reading, cube)
+            if slot is not None and needed and reading.poses[slot][-1] != cube:
                 if not (now := self._rehearse(reading, slot, cube)):
                     return False
                 tops = zip(reading.poses, now.poses, strict=True)
@@ -91,7 +94,7 @@ class CheckedMoves:
         tried = [slot]
         while held and len(tried) < TRIALS and self._aiming.in_doubt(cube, holding=False):
             tried.append(free := _trial_slot(held, tried))
-            if held.scene.heights[free]:
+            if held.scene.heights[free] or not held.scene.heights[slot]:  # putting back will do
                 break
             held = self._try_out(held, free)
         back = held and Command(0, "put", slot, held.scene.heights, purpose=CALIBRATION)
@@ -112,15 +115,18 @@ class CheckedMoves:
             if not heights[command.slot] or not aiming.in_doubt(cell, True, limit_m):
                 return aiming.move(self._placed(command, reading)).ok
             held = reading if tried else self._look(())
-            if len(tried) == TRIALS or held.scene.heights != heights or not held.scene.held:
+            if held.scene.heights != heights or not held.scene.held:
                 break
-            tried.append(slot := _trial_slot(held, tried))
-            if len(tried) == TRIALS and command.purpose == "recovery":
-                self.carry(Move("put", slot), held)  # any slot will do for a stray
+            slot = _trial_slot(held, tried)
+            if slot in tried or len(tried) == TRIALS:
+                if not aiming.in_doubt(cell, True, LAST_RESORT_M):
+                    return aiming.move(self._placed(command, reading)).ok
+                if command.purpose == "recovery":
+                    self.carry(Move("put", slot), held)  # any slot will do for a stray
                 break
             if not (taken := self._try_out(held, slot)):
                 break
-            reading = taken
+            reading, tried = taken, [*tried, slot]
         aiming.count_failure(command.slot, cell)
         return False
 
@@ -144,17 +150,22 @@ class CheckedMoves:
         return None
 
 
-def safest_pick(reading: Reading, near: Pose) -> int | None:
-    """The lowest stack whose top cube has room for wide jaws."""
+def safest_pick(reading: Reading) -> int | None:
+    """Of the stacks whose top cube has room for wide jaws, the lowest and then the outermost."""
     tops = {slot: stack[-1] for slot, stack in enumerate(reading.poses) if stack}
     safe = (slot for slot, top in tops.items() if not in_the_way(reading, top, wide=True))
     heights = reading.scene.heights
-    return min(safe, key=lambda s: (heights[s], math.dist(tops[s][:2], near[:2])), default=None)
+    return min(safe, key=lambda s: (heights[s], -abs(tops[s].y)), default=None)
 
 
 def _is_risky(reading: Reading, cube: Pose) -> bool:
     """Whether a grasp that is off could topple a stack or stir up a heap."""
     return cube.z > 2 * reading.layout.cube_m or bool(in_the_way(reading, cube, wide=True))
+
+
+def _has_free_side_slot(reading: Reading, taken: Pose) -> bool:
+    stacks = zip(reading.layout.stacks, reading.poses, strict=True)
+    return any(abs(cell.y) > SIDE_M and set(stack) <= {taken} for cell, stack in stacks)
 
 
 def _is_flanked(heights: Sequence[int], slot: int) -> bool:
