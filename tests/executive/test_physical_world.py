@@ -138,7 +138,7 @@ def test_nearby_starts_are_new_take_several_moves_and_cost_few(name):
     goal, scene = task.goal.compiled(task.palette.names), first_start(task, 5)
 
     def solution(scene):
-        return plan_or_refute(goal, to_cells(scene, task.height)).slots
+        return plan_or_refute(goal, to_cells(scene, task.height, task.palette.names)).slots
 
     policy = NearbyReset(task, 0, visited := {scene})
     for _ in range(3):
