@@ -192,8 +192,9 @@ def say_totals(summary: Mapping[str, Any]) -> str:
     moves = f"{summary['arm_moves']:,} arm moves"
     if summary.get("moves") is not None:
         others = summary["moves"] - summary["arm_moves"]
-        moves = f"{summary['moves']:,} moves" + f", {others:,} of them to reset or recover" * (
-            others > 0
+        moves = (
+            f"{summary['moves']:,} moves"
+            + f", {others:,} of them to reset, recover or calibrate" * (others > 0)
         )
     words = (
         f"{summary['agent']} on {summary['task']}: solved {summary[f'{whose}solved']:,} of"

@@ -57,7 +57,8 @@ def train(
         steps = min(budget.steps, int(tally.steps) + (1 if until_done else stride))
         advance(world, agent, budget._replace(steps=steps), tally)
         quick = time.perf_counter() - began < PROGRESS_INTERVAL_S
-        stride = min(stride * 2, UNLIMITED // 2) if quick else max(1, stride // 2)
+        if not quick or tally.steps == steps:
+            stride = min(stride * 2, UNLIMITED // 2) if quick else max(1, stride // 2)
         on_progress(tally)
         watchdog.check()
     return tally

@@ -12,6 +12,7 @@ from deixis_ros.experiments.plots import COLOURS, draw_band, new_figure
 from deixis_ros.ui.report.runs import RunRecord
 
 POINTS, WINDOWS = 400, 25
+Z_95 = 1.96
 LOG_RATIO = 20  # of the longest curve to the shortest, beyond which a linear axis would hide it
 # One for each of COLOURS, in line widths, so that curves stay apart in a grey print.
 DASHES = (), (5, 2), (1, 1.5), (5, 1.5, 1, 1.5), (9, 2), (3, 3), (5, 1.5, 1, 1.5, 1, 1.5)
@@ -36,13 +37,24 @@ def draw_reward(groups: Groups) -> Figure:
 
 
 def draw_goals_learned(groups: Groups) -> Figure:
-    """The band is over goals: several seeds on one goal count as one sample."""
+    """With Wilson's 95% interval. Several seeds on one goal count as one sample."""
     unit = _unit(groups)
     curves = [_goals_learned(runs, unit) for runs in groups]
-    figure, panel = _draw(curves, UNITS[unit], "goals learned")
+    means = [(moves, goals.mean(axis=0, keepdims=True)) for moves, goals in curves]
+    figure, panel = _draw(means, UNITS[unit], "goals learned")
+    for (moves, goals), colour in zip(curves, COLOURS, strict=False):
+        band = wilson_interval(goals.mean(axis=0), len(goals))
+        panel.fill_between(moves, *band, color=colour, alpha=0.15, lw=0)
     panel.set_ylim(0, 1.03)
     panel.yaxis.set_major_formatter(PercentFormatter(1))
     return figure
+
+
+def wilson_interval(share: np.ndarray, samples: int) -> tuple[np.ndarray, np.ndarray]:
+    """Unlike Student's, it stays within 0 and 1, and has a width where all samples agree."""
+    prior = Z_95**2 / samples
+    margin = np.sqrt(prior * share * (1 - share) + prior**2 / 4)
+    return (share + prior / 2 - margin) / (1 + prior), (share + prior / 2 + margin) / (1 + prior)
 
 
 def as_svg(figure: Figure) -> bytes:
@@ -95,6 +107,9 @@ def _up_to(end: float) -> np.ndarray:
 
 def _solved(runs: Sequence[RunRecord], unit: str) -> Samples:
     moves = _up_to(min(run.column(unit)[-1] for run in runs))
+    # Before a curve's first mark there is no record, and a log axis would magnify the guess.
+    marked = max(next(iter(run.column(unit)[run.column(unit) > 0]), 0) for run in runs)
+    moves = moves[moves >= min(marked, moves[-1])]
     return moves, np.array([np.interp(moves, r.column(unit), r.column("solved")) for r in runs])
 
 

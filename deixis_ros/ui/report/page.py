@@ -176,6 +176,7 @@ def _results(group: Group, number: int, rivals: Sequence[Group]) -> dict[str, ob
     for task in _other_tests(group[0]):
         columns[f"{task}, % solved"] = [_other_tests(run).get(task) for run in group]
     for name, column in columns.items():
+        row[name] = None
         if values := [value for value in column if value is not None]:
             mean, margin = mean_of(np.array(values))
             digits = 2 if name == "score" else int(abs(mean) < 100 and mean % 1 + margin > 0)
@@ -192,7 +193,7 @@ def _portraits(groups: Sequence[Group], learner: str | None) -> Iterator[Html]:
     for group in kept[:MAX_PORTRAITS]:
         run = group[0]
         whose = (
-            f": {_label(group, groups)} on {run.summary.task if run.summary.family else run.goal}"
+            f" on {run.summary.task if run.summary.family else run.goal}: {_label(group, groups)}"
             if len(groups) > 1
             else ""
         )
@@ -261,7 +262,11 @@ def _faults(runs: Sequence[RunRecord], lost: Counter[str]) -> Iterator[Html]:
 
 def _table(rows: Sequence[dict[str, object]]) -> Html:
     names = list(dict.fromkeys(name for row in rows for name in row))
-    lines = (tag("tr", *(tag("td", row.get(n, ""), title=n) for n in names)) for row in rows)
+    names = [name for name in names if any(row.get(name) is not None for row in rows)]
+    lines = (
+        tag("tr", *(tag("td", "" if row.get(n) is None else row[n], title=n) for n in names))
+        for row in rows
+    )
     return tag("table", tag("tr", *(tag("th", name) for name in names)), *lines)
 
 

@@ -6,11 +6,13 @@ from html import unescape
 from pathlib import Path
 
 import numpy as np
+import pypdfium2
 import pytest
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from scipy.stats import binomtest
 
 from deixis_ros.bags.writer import BagWriter
 from deixis_ros.cli.commands import report, train
@@ -19,9 +21,10 @@ from deixis_ros.learners.policy import load_policy, save_policy
 from deixis_ros.messages.topics import MODE, RESULT, STATUS, Mode, Result, Status
 from deixis_ros.training.curves import Point, save_results, write_table
 from deixis_ros.ui.markup import tag
-from deixis_ros.ui.report.charts import draw_solved
+from deixis_ros.ui.report.charts import draw_solved, wilson_interval
 from deixis_ros.ui.report.runs import read_runs
 from tests.bags.recording import record
+from tests.ui.dashboard.conftest import browser, context  # noqa: F401
 from tests.ui.report.pages import in_words, rows_of
 
 MARKUP = "<script>alert(1)</script> $\\bad{"
@@ -110,6 +113,29 @@ def test_other_files_beside_the_runs_are_passed_over(tmp_path):
     (tmp_path / "earlier.html").touch()
     (tmp_path / "pictures").mkdir()
     assert [row["runs"] for row in rows_of(tmp_path, *sorted(tmp_path.iterdir()))] == ["2"]
+
+
+def test_the_band_of_a_share_is_wilsons():
+    bands = np.transpose(wilson_interval(np.array([0, 0.3, 1]), 10))
+    expected = [binomtest(k, 10).proportion_ci(method="wilson") for k in (0, 3, 10)]
+    assert bands == pytest.approx(np.array(expected), abs=1e-4)
+
+
+def test_a_report_fits_a_phone_and_prints_its_legend(tmp_path, context):  # noqa: F811
+    for seed in range(4):
+        made_up(tmp_path / str(seed), seed, seed, task="long" * 30, learner="ab"[seed % 2] * 50)
+    rows_of(tmp_path, *"0123")
+    page = context.new_page()
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto((tmp_path / "rows.html").as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    sheet = pypdfium2.PdfDocument(page.pdf(print_background=False))[0]
+    text = sheet.get_textpage()
+    _, bottom, _, top = text.get_charbox(text.get_text_range().rindex("100"))
+    picture = np.array(sheet.render(scale=3).to_pil().convert("RGB"), int)
+    rows = [round(3 * (sheet.get_height() - y)) for y in (top + 20, bottom - 5)]
+    assert (abs(picture[rows[0] : rows[1]] - (0xD5, 0x5E, 0)).max(axis=2) < 10).any()
 
 
 def test_a_short_curve_shows_beside_a_long_one(tmp_path):
