@@ -35,12 +35,12 @@ from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import Senses, SensesSpec, build_senses
 from deixis_ros.world.task import Task
 
-# What a step adds to each of a run's totals.
+# What a step adds to each of a run's totals. A refused reset has an ending, but is no episode.
 COUNTED: dict[str, Callable[[Step], bool]] = {
     "steps": lambda step: step.action != RESET,
     "arm_moves": lambda step: step.arm_moved,
-    "episodes": lambda step: step.ending != GOING_ON,
-    "solved": lambda step: step.ending == SOLVED,
+    "episodes": lambda step: step.action != RESET and step.ending != GOING_ON,
+    "solved": lambda step: step.action != RESET and step.ending == SOLVED,
 }
 
 

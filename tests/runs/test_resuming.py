@@ -5,11 +5,16 @@ import shutil
 import pandas as pd
 import pytest
 
+from deixis_ros.bags.sessions import count_steps, read_sessions
+from deixis_ros.bags.writer import BagWriter
 from deixis_ros.cli import output
 from deixis_ros.errors import InputError
 from deixis_ros.learners.policy import load_policy, save_policy
+from deixis_ros.messages.topics import RESET, STEP, Step
+from deixis_ros.runs.folder import RunFolder
 from deixis_ros.runs.preparing import check_request, write_folder
 from deixis_ros.training.choices import Choices
+from deixis_ros.world.base import CUT_SHORT
 from tests.bags.recording import record
 from tests.cli.commands import result_of
 from tests.nodes.harness import same_knowledge
@@ -66,6 +71,21 @@ def test_a_folder_without_a_description_still_resumes(tmp_path):
     assert file.read_text() == (tmp_path / "was.json").read_text()
 
 
+def test_runs_whose_budget_ends_before_a_reset_are_complete(tmp_path):
+    for seed in range(2):
+        recorded(folder := tmp_path / str(seed), seed, moves=500)
+        before = count_steps(read_sessions([folder], pytest.fail))
+        refused = Step(0, 0, RESET, False, 0.0, CUT_SHORT, False, (), refusal="It is spent.")
+        bag = BagWriter(folder / "bag")
+        bag.write("/deixis/percept", STEP.ros_type, 10**18, STEP.encode(refused))
+        bag.close()
+        assert count_steps(read_sessions([folder], pytest.fail)) == before
+    assert [row["runs"] for row in rows_of(tmp_path, *"01")] == ["1", "1"]  # as if killed
+    for name in "01":
+        RunFolder.open(tmp_path / name).save_summary({"refusal": refused.refusal})
+    assert [row["runs"] for row in rows_of(tmp_path, *"01")] == ["2"]
+
+
 def test_a_persons_goal_and_play_are_theirs_everywhere(tmp_path):
     for name in ("ann", "bob"):
         recorded(tmp_path / name, reward="human", arm_moves=8)
@@ -78,6 +98,9 @@ def test_a_persons_goal_and_play_are_theirs_everywhere(tmp_path):
     assert [(run["task"], run["learner"]) for run in info] == expected
     steps = pd.read_csv(table)
     assert sorted(set(zip(steps.task, steps.learner, strict=True))) == expected
+    trained = result_of("train --out", tmp_path / "again", "--bag", tmp_path / "ann", table)
+    assert (trained["task"], trained["task_fields"]) == ("a person's reward", None)
+    assert "steps.csv: holds no recording" in trained["warnings"][0]
     rows = rows_of(tmp_path, "ann", "bob", "played")
     assert [(row[""], row["runs"]) for row in rows] == [
         *[("dyna-rules", "1")] * 2,

@@ -198,16 +198,23 @@ def _read_recording(folder: Path) -> RunRecord:
     status = next((part.status for part in reversed(sessions) if part.status), Status())
     tests, curve = count_steps(sessions, frozen=True), totals_along(sessions)
     curve[-1, -1] = max(curve[-1, -1], total_moves(status, int(curve[-1, 1])))
+    stored = read_json(folder / SUMMARY) if (folder / SUMMARY).exists() else {}
     spent = {**count_steps(sessions, frozen=run.frozen), "moves": curve[-1, -1]}
-    results: dict[str, Any] = {
-        "stopped_early": bool(run.budget) and all(spent[unit] < n for unit, n in run.budget.items())
-    }
-    if run.explorer and (folder / SUMMARY).exists():  # the tests in the bag are the explorer's
-        results |= read_json(folder / SUMMARY)
-    elif tests["episodes"] and not run.explorer:
+    results: dict[str, Any] = {"stopped_early": _stopped_early(run, spent, stored)}
+    if run.explorer:  # the tests in the bag are the explorer's
+        results |= stored
+    elif tests["episodes"]:
         results |= {"test_episodes": tests["episodes"], "test_solved": tests["solved"]}
     summary = check_settings({**results, **run.model_dump()}, Summary, str(folder))
     return RunRecord(folder, summary, curve, status, _faults(folder) + damage)
+
+
+def _stopped_early(run: RunDescription, spent: dict[str, Any], summary: dict[str, Any]) -> bool:
+    """A run also ends by itself when its budget of moves does not cover a reset."""
+    if run.budget:
+        return not summary.get("refusal") and all(spent[unit] < n for unit, n in run.budget.items())
+    until_sure = run.actor == "learner" and not run.frozen
+    return until_sure and not (summary.get("sure") or summary.get("gave_up"))
 
 
 def _faults(folder: Path) -> Counter[str]:

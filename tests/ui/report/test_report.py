@@ -173,7 +173,7 @@ def test_a_recording_reports_robot_time_and_each_fault_once(tmp_path):
 
     text = in_words(page_of(tmp_path))
 
-    assert re.search(r"2:05 1:00 \d+ \d+ 7 0 0 2 Faults", text)
+    assert re.search(r"2:05 1:00 \d+ \d+ 7 0 0 0 2 Faults", text)
     assert text.endswith(
         "Asked for help: Add a cube. 2 A move failed: it slipped 1 A person stopped the arm. 1"
     )
