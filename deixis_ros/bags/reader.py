@@ -9,7 +9,7 @@ import shutil
 import sqlite3
 import struct
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -114,7 +114,17 @@ class Bag:
             raise InputError(f"{self.path}: a message on {topic} is damaged: {error}") from None
 
 
-def may_be_bag(path: Path) -> bool:
+def bags_among(paths: Iterable[Path], warn: Warn) -> list[Path]:
+    """`runs/*` also names other things. If none is a bag, all are kept, for `Bag` to refuse."""
+    paths = list(paths)
+    bags = list(filter(_may_be_bag, paths)) or paths
+    for path in paths:
+        if path not in bags:
+            warn(f"{path}: holds no recording, and is left out")
+    return bags
+
+
+def _may_be_bag(path: Path) -> bool:
     """By names alone. A missing path counts, so that `Bag` says what is wrong with it."""
     names = [each.name for each in path.iterdir()] if path.is_dir() else [path.name]
     return not path.exists() or any(n == "bag" or _STORAGE_NAME.fullmatch(n) for n in names)

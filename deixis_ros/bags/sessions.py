@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from deixis_ros.bags.reader import Bag, Channel, Warn, may_be_bag
+from deixis_ros.bags.reader import Bag, Channel, Warn, bags_among
 from deixis_ros.description import RunDescription
 from deixis_ros.errors import InputError
 from deixis_ros.files import check_settings
@@ -113,12 +113,7 @@ def decoded_with_topic(
 def read_sessions(paths: Iterable[Path], warn: Warn) -> list[Session]:
     """The runs in some bags. One that is there twice counts once, with the more steps."""
     sessions: dict[int, Session] = {}
-    paths = list(paths)
-    recordings = list(filter(may_be_bag, paths)) or paths  # `runs/*` also names other things
-    for path in paths:
-        if path not in recordings:
-            warn(f"{path}: holds no recording, and is left out")
-            continue
+    for path in bags_among(paths, warn):
         found: Counter[Channel] = Counter()
         parts = sessions_in(Bag(path, warn), found)
         if not any(part.steps or part.outcomes for part in parts):

@@ -55,7 +55,7 @@ class RecordedRun:
         return outcome
 
 
-def record(folder, bag_format=BAG_FORMAT, description="", **options):
+def record(folder, bag_format=BAG_FORMAT, description="", reward="task", **options):
     """Returns the policy that made the bag."""
     choices = Choices(**options)
     task, policy = task_and_policy(choices)
@@ -72,6 +72,7 @@ def record(folder, bag_format=BAG_FORMAT, description="", **options):
         parameters=json.dumps(policy.parameters),
         senses=policy.senses.spec.model_dump_json(),
         from_policy=False,
+        reward=reward,
         description=description,
     )
     run.write(topics.RUN, info)

@@ -34,7 +34,7 @@ def test_train_eval_and_explain(deixis):
         60,
     ]
     assert 0 < tested["score"] < 1
-    assert "I hold a green cube" in deixis(f"explain {trained['policy']}").stdout
+    assert "holds a green cube" in deixis(f"explain {trained['policy']}").stdout
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,12 @@ def prepared(resume=None, **options):
 def recorded(out, seed=0, **options):
     """A run with the bag and the policy that its nodes would leave."""
     run = prepared(out=out, seed=seed, **options)
-    played = {"learner": run.settings.learner, "seed": seed, "arm_moves": 8}
+    played = {
+        "learner": run.settings.learner,
+        "seed": seed,
+        "arm_moves": 8,
+        "reward": run.settings.reward,
+    }
     policy = record(run.bag, description=run.description.model_dump_json(), **played)
     save_policy(policy, run.policy)
     run.lock.release()

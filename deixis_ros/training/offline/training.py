@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from deixis_ros.bags.lessons import is_taught
-from deixis_ros.bags.reader import Bag, Warn
+from deixis_ros.bags.reader import Bag, Warn, bags_among
 from deixis_ros.bags.sessions import Session, count_steps, parse_json, read_sessions
 from deixis_ros.errors import InputError
 from deixis_ros.learners.loop import Budget, new_tally
@@ -45,11 +45,12 @@ def bag_training(
     paths: Sequence[Path], choices: Choices, on_warning: Warn, lesson: str | None = None
 ) -> Training:
     """A taught run's lesson is replayed, unless a task's goal is to be learned from its moves."""
-    taught = [path for path in paths if is_taught(Bag(path, lambda _: None))]
+    bags = bags_among(paths, lambda _: None)
+    taught = [path for path in bags if is_taught(Bag(path, lambda _: None))]
     if lesson or (taught and not choices.task):
-        if len(paths) > 1:
+        if len(bags) > 1:
             raise InputError("a lesson is replayed from one bag; give --task to learn from several")
-        return recorded_lesson_training(Bag(paths[0], on_warning), lesson, choices)
+        return recorded_lesson_training(Bag(bags[0], on_warning), lesson, choices)
     totals: dict[str, Any] = {"warnings": [], "sure": False}
 
     def warn(problem: str) -> None:
