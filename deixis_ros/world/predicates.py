@@ -171,11 +171,6 @@ def _clauses(condition: Condition, colours: Sequence[str]) -> list[Clause]:
     return [clause]
 
 
-def depends_on_slots(condition: Condition) -> bool:
-    """False where the order of the stacks makes no difference."""
-    return patterns.slots_matter(compile_formula(((condition,),), ()))
-
-
 def in_words(formula: Formula) -> str:
     """For example `the hand is empty and either ... or ...`."""
     shared = [each for each in formula[0] if all(each in others for others in formula)]

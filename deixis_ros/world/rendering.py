@@ -18,11 +18,16 @@ Place = tuple[int, int]  # row from the top, column from the left
 TILE_PX, LINE_PX, CAPTION_LINES, MIN_TILES_WIDE = 48, 16, 6, 8
 PAPER, INK, WHITE = (248, 247, 243), (25, 25, 25), (255, 255, 255)
 TILE_CHARACTERS = 5
+DARK_LUMA, PALE_LUMA = 70, 210  # beyond these, ink or paper would not show against a tile
 
 
 class Tile(NamedTuple):
     letters: str
     rgb: Rgb
+
+    @property
+    def luma(self) -> float:
+        return float(np.dot(self.rgb, (0.299, 0.587, 0.114)))
 
 
 SAND, SLATE = (176, 158, 132), (110, 114, 122)
@@ -120,11 +125,14 @@ def as_picture(sketch: Sketch, caption: str) -> np.ndarray:
             fingers = [(x0 - 3, y1 + 22), (x0 - 3, y1 - 3), (x1 + 3, y1 - 3), (x1 + 3, y1 + 22)]
             pen.line(fingers, tile.rgb, width=7, joint="curve")
         else:
-            pen.rounded_rectangle((x0, y0, x1, y1), 4, tile.rgb)
-            pen.text(((x0 + x1) / 2, (y0 + y1) / 2), sketch.labels.get(at, ""), WHITE, large, "mm")
+            is_pale = tile.luma > PALE_LUMA
+            label, ink = sketch.labels.get(at, ""), INK if is_pale else WHITE
+            pen.rounded_rectangle((x0, y0, x1, y1), 4, tile.rgb, SLATE if is_pale else None)
+            pen.text(((x0 + x1) / 2, (y0 + y1) / 2), label, ink, large, "mm")
     shapes = zip(sketch.marks.items(), (pen.rectangle, pen.ellipse), strict=False)
     for n, ((name, at), outline) in enumerate(shapes):
-        outline(box(at, 5 + 7 * n), outline=INK, width=3)
+        ink = WHITE if sketch.tiles[at].luma < DARK_LUMA else INK
+        outline(box(at, 5 + 7 * n), outline=ink, width=3)
         x, y = 12 + 100 * n, bottom + 12
         outline((x, y, x + 13, y + 13), outline=INK, width=2)
         pen.text((x + 20, y + 7), name, INK, small, "lm")

@@ -10,7 +10,7 @@ import pytest
 from deixis_ros.world.cells import to_cells
 from deixis_ros.world.goal import Goal
 from deixis_ros.world.goal_sampling import random_task
-from deixis_ros.world.patterns import truth_table
+from deixis_ros.world.patterns import slots_matter, truth_table
 from deixis_ros.world.planning.heuristic import moves_left
 from deixis_ros.world.predicates import (
     PREDICATES,
@@ -21,7 +21,6 @@ from deixis_ros.world.predicates import (
     conditions,
     conditions_met_by,
     cost_bits,
-    depends_on_slots,
     in_words,
 )
 from deixis_ros.world.scene import COLOURS, Scene
@@ -67,7 +66,7 @@ def test_a_predicate_keeps_the_contract(name):
         assert truth.tolist() == [is_met(fields, scene) for scene in scenes]
     for order in ([0, 2, 1, 3], [0, 1, 3, 2]):
         swapped = truth_table(compile_conditions(both, COLOURS), cells[:, order].copy())
-        assert np.array_equal(swapped, table) != depends_on_slots(both[0])
+        assert np.array_equal(swapped, table) != slots_matter(compile_formula(formula, COLOURS))
 
 
 def test_the_prior_is_a_probability_distribution():
