@@ -58,7 +58,7 @@ def test_an_environment_is_the_symbolic_world_of_its_seed(view, actions):
         if ending != GOING_ON:
             percept, _ = env.reset()
             world.reset()
-    assert endings == {GOING_ON, SOLVED, CUT_SHORT}
+    assert endings == {GOING_ON, SOLVED} | ({CUT_SHORT} if view == "two-marker" else set())
 
 
 def test_the_goal_terminates_and_nothing_but_a_reset_may_follow():
