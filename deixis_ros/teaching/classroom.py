@@ -148,8 +148,8 @@ class Classroom:
     def _prove(self, lesson: Lesson, goal: Goal) -> str:
         """The arm meets the guess from a new scene, and the teacher judges what it has built."""
         performer, example = self._performer, _last_example(lesson)
-        self._tell("Watch: I lay out a new scene, and then do it.")
-        if self._simulated and performer.look().cubes != example.cubes:
+        self._tell("Watch me do it on a new scene.")
+        if self._simulated:  # on a rig, the teacher's hands have done this
             performer.rearrange(example)
         attempt = performer.perform(goal, fresh=True)
         if attempt.refusal or not attempt.solved:

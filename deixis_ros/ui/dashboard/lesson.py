@@ -41,7 +41,7 @@ class LessonView:
             title = "My guess" if prompt.skill else "The goal"
             rivals = prompt.rivals and f"Or perhaps:\n{prompt.rivals}"
             parts["belief"] = joined([tag("h2", title), belief(f"{prompt.guess}\n{rivals}")])
-        if evidence := prompt.evidence:
+        if prompt.phase != "working" and (evidence := prompt.evidence):  # then the arm is in view
             parts["evidence"] = self._evidence(evidence)
         if prompt.phase == "menu" or not prompt.guess:
             parts["skills"] = self._skills(prompt, buttons)

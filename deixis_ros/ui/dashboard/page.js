@@ -16,12 +16,13 @@ socket.onclose = () => {
 
 // Keeps the keyboard's focus, and what has been typed, through a refresh.
 function replace(part, html) {
-  const controls = () => [...part.querySelectorAll("[data-press], input")];
-  const focused = controls().indexOf(document.activeElement);
+  const name = control => control.ariaLabel ?? control.textContent;
+  const focused = part.contains(document.activeElement) && name(document.activeElement);
   const typed = part.querySelector("input")?.value;
   part.innerHTML = html;
   if (typed) part.querySelector("input")?.setAttribute("value", typed);
-  controls()[focused]?.focus({ preventScroll: true });
+  const namesakes = [...part.querySelectorAll("[data-press], input")].filter(each => name(each) === focused);
+  if (namesakes.length === 1) namesakes[0].focus({ preventScroll: true });
 }
 
 function press(button) {
