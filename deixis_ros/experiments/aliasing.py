@@ -19,7 +19,7 @@ from deixis_ros.world.task import Task
 TOLERANCE = 1e-7  # as a share of the largest value
 
 
-class Example(NamedTuple):
+class AliasedState(NamedTuple):
     state: str
     value: float
     optimal_actions: list[str]
@@ -32,7 +32,7 @@ class AliasedPercept(NamedTuple):
     lowest_value: float
     highest_value: float
     shared_actions: list[str]  # optimal in every one of its states
-    examples: tuple[Example, Example]
+    examples: tuple[AliasedState, AliasedState]
 
 
 class Aliasing(NamedTuple):
@@ -48,9 +48,9 @@ def find_aliasing(task: Task, senses: Senses, gamma: float = 0.9) -> Aliasing:
     values, tolerance = q.max(axis=1), TOLERANCE * np.abs(q).max()
     optimal, names = q >= values[:, None] - tolerance, np.array(senses.action_names)
 
-    def example(state: int) -> Example:
+    def example(state: int) -> AliasedState:
         restore(world.state, keys[state])
-        return Example(_in_words(world, senses), values[state], names[optimal[state]].tolist())
+        return AliasedState(_in_words(world, senses), values[state], names[optimal[state]].tolist())
 
     groups, aliased = _states_by_percept(mdp.percepts), []
     for states in (each for each in groups if len(each) > 1):

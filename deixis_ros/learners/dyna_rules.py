@@ -134,7 +134,7 @@ class DynaRules(FrozenPlanner):
         met = {each.scene for each in posterior.examples}
         return experiment.slots or exploration.plan_for_novelty(scene, met, self.effects)
 
-    def _experiment(self, scene: Scene) -> exploration.Experiment:
+    def _experiment(self, scene: Scene) -> exploration.ExperimentPlan:
         """Once none is worth making, the search rests until something unexpected happens."""
         posterior = self.posterior
         if self._resting_since != (now := (posterior.last_surprise, self.effects.height_limit)):

@@ -45,7 +45,7 @@ def test_the_sample_predicts_as_the_listed_grammar_does():
     atoms = rng.random((15, 40)) < 0.4
     truth = np.stack([atoms, ~atoms], axis=1).reshape(30, 40)
     bits, rewarded = np.repeat(rng.uniform(4, 7, 15), 2), (truth[0] & (truth[2] | truth[5]))[:12]
-    evidence = inference.Evidence(truth[:, :12], 6.0 * ~rewarded, 6.0 * rewarded)
+    evidence = inference.VerdictCosts(truth[:, :12], 6.0 * ~rewarded, 6.0 * rewarded)
     weight, promised = 0.0, np.zeros(40)
     for length in (1, 2, 3):
         for joints in itertools.product([np.logical_and, np.logical_or], repeat=length - 1):

@@ -33,7 +33,7 @@ QUESTION_SCENES = 600
 CLIMBING_ROUNDS, CLIMBING_PARENTS, CLIMBING_SCENES = 4, 12, 200
 
 
-class Experiment(NamedTuple):
+class ExperimentPlan(NamedTuple):
     slots: list[int]  # to move at, in turn
     rewarded: list[bool]  # the likelier outcome of each move; at any other it plans again
     bits: float  # the expected information of the whole path
@@ -44,7 +44,7 @@ class Experiment(NamedTuple):
         return self.bits / max(1, len(self.slots))
 
 
-NO_EXPERIMENT = Experiment([], [], 0.0, 0.0)
+NO_EXPERIMENT = ExperimentPlan([], [], 0.0, 0.0)
 
 
 class Paths(NamedTuple):
@@ -75,7 +75,7 @@ def best_experiment(
     effects: Effects,
     reward_resets: bool,
     out_of_reach: set[Formula],
-) -> Experiment:
+) -> ExperimentPlan:
     """The most information a move: by a beam search nearby, and by planning for what lies far.
 
     `reward_resets` says that a reward clears the table, so that no path leads on from one.
@@ -83,7 +83,7 @@ def best_experiment(
     """
     start = imagined(scene, effects.height_limit, found.vocabulary.colours)
 
-    def way_to(target: Formula) -> Experiment:
+    def way_to(target: Formula) -> ExperimentPlan:
         packed = compile_formula(target, found.vocabulary.colours)
         slots = plan_to_meet(packed, start, ROUGH_EFFORT, effects.possible()).slots
         if slots is None:
@@ -121,7 +121,7 @@ def tempered(found: Hypotheses, examples: Sequence[Example]) -> Hypotheses:
 
 
 def _worth_a_journey(
-    start: np.ndarray, found: Hypotheses, untested: np.ndarray, nearby: Experiment
+    start: np.ndarray, found: Hypotheses, untested: np.ndarray, nearby: ExperimentPlan
 ) -> Iterator[Formula]:
     """The likeliest of the rules that nothing nearby tests, while they could tell more a move."""
     chances = np.where(untested & ~found.truth(start[np.newaxis])[:, 0], found.probabilities, 0)
@@ -133,15 +133,14 @@ def _worth_a_journey(
 
 def _search_nearby(
     start: np.ndarray, found: Hypotheses, effects: Effects, reward_resets: bool
-) -> tuple[Experiment, np.ndarray]:
+) -> tuple[ExperimentPlan, np.ndarray]:
     """The best path of a beam, and the rules that none of its scenes would put to the test."""
     frontier, chosen = Frontier(start, True, effects.possible()), np.arange(1)
     chances = found.probabilities.astype(np.float32)
     paths, untested = _no_path(chances), np.ones(len(chances), bool)
     best, peak_bits = NO_EXPERIMENT, 0.0
-    width = max(
-        MIN_WIDTH, BEAM_WORK // ((len(start) - 1) * int(np.sum((start != AIR) & (start != TABLE))))
-    )
+    cubes = np.count_nonzero((start != AIR) & (start != TABLE))
+    width = max(MIN_WIDTH, BEAM_WORK // ((len(start) - 1) * int(cubes)))
     while frontier.depth < MAX_DEPTH and best.bits_a_move * (frontier.depth + 1) < MAX_PATH_BITS:
         parents = frontier.advance(chosen)
         if not len(parents):
@@ -156,20 +155,20 @@ def _search_nearby(
         chosen = np.argsort(-paths.bits, kind="stable")[:width]
         if paths.bits[row := chosen[0]] > best.bits_a_move * frontier.depth:
             slots = frontier.way_to(frontier.depth, row)
-            best = Experiment(slots, paths.rewarded[row].tolist(), float(paths.bits[row]), 0.0)
+            best = ExperimentPlan(slots, paths.rewarded[row].tolist(), float(paths.bits[row]), 0.0)
     return best._replace(peak_bits=float(peak_bits)), untested
 
 
 def _along(
     start: np.ndarray, slots: list[int], found: Hypotheses, reward_resets: bool
-) -> Experiment:
+) -> ExperimentPlan:
     chances = found.probabilities.astype(np.float32)
     truth, path = found.truth(np.array(list(_scenes_along(start, slots)))), _no_path(chances)
     peak_bits = 0.0
     for move in range(len(slots)):
         path = path.extended(truth[:, [move]], reward_resets)
         peak_bits = max(peak_bits, float(path.last_bits[0]))
-    return Experiment(slots, path.rewarded[0].tolist(), float(path.bits[0]), peak_bits)
+    return ExperimentPlan(slots, path.rewarded[0].tolist(), float(path.bits[0]), peak_bits)
 
 
 def _scenes_along(start: np.ndarray, slots: list[int]) -> Iterator[np.ndarray]:

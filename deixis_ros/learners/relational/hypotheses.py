@@ -16,7 +16,7 @@ from deixis_ros.learners.relational.grammar import (
     truth_of_rules,
     vocabulary_for,
 )
-from deixis_ros.learners.relational.inference import Evidence, sample_rules
+from deixis_ros.learners.relational.inference import VerdictCosts, sample_rules
 from deixis_ros.learners.relational.scenes import random_scenes
 from deixis_ros.world.cells import MAX_HEIGHT, pack_scenes, to_cells
 from deixis_ros.world.predicates import Domain, Formula
@@ -147,7 +147,7 @@ def _fit(examples: Sequence[Example], domain: Domain, suggesting: tuple[Scene, .
     bits, is_old = np.repeat(vocabulary.bits, 2), examples[0].source == FORMAT_1
     if is_old:
         bits += UNTESTED_BITS * np.repeat([*map(_was_untested, vocabulary.atoms)], 2)
-    rules, costs = sample_rules(Evidence(truth, *verdict_bits), bits, RULES, seed=len(examples))
+    rules, costs = sample_rules(VerdictCosts(truth, *verdict_bits), bits, RULES, seed=len(examples))
     costs += UNTESTED_BITS * is_old * rules[:, OUTER:].any(axis=1)
     found = Hypotheses(vocabulary, rules, costs).subset(np.arange(len(rules)))
     shown = list(dict.fromkeys(each for each in examples if each[1:] == (True, SHOWN)))

@@ -22,15 +22,15 @@ NEGLIGIBLE_BITS = 24.0  # and a rule that costs this much more than the best one
 NOISE_SIZE = 2**21
 
 
-class Evidence(NamedTuple):
+class VerdictCosts(NamedTuple):
     """Distinct scenes: which literals hold in each, and what a rule pays for its verdict there."""
 
     truth: np.ndarray  # [literal, scene]
     yes_bits: np.ndarray
     no_bits: np.ndarray
 
-    def opposite(self) -> "Evidence":
-        return Evidence(self.truth, self.no_bits, self.yes_bits)
+    def opposite(self) -> "VerdictCosts":
+        return VerdictCosts(self.truth, self.no_bits, self.yes_bits)
 
 
 class Sample(NamedTuple):
@@ -46,14 +46,14 @@ class Prefixes(NamedTuple):
     costs: np.ndarray  # the prior so far, and the verdicts on the closed scenes
 
 
-def sample_rules(evidence: Evidence, bits: np.ndarray, count: int, seed: int) -> Sample:
+def sample_rules(evidence: VerdictCosts, bits: np.ndarray, count: int, seed: int) -> Sample:
     """`bits` are the literals' own. An "or" is an "and" of negations on the opposite evidence."""
     rng = np.random.default_rng(seed)
     truth, yes, no = (each.astype(np.float32) for each in evidence)
     bits = (bits + JOIN_BITS).astype(np.float32)
     singles = np.arange(len(bits))[:, np.newaxis]
     found = []
-    for outer, sides in enumerate([Evidence(truth, yes, no), Evidence(truth, no, yes)]):
+    for outer, sides in enumerate([VerdictCosts(truth, yes, no), VerdictCosts(truth, no, yes)]):
         grow = _Conjunctions(sides, bits, rng)
         grow_inner = _Conjunctions(sides.opposite(), bits, rng)
         empty = Prefixes(np.zeros((1, 0), int), np.ones((1, len(yes)), np.float32), np.zeros(1))
@@ -88,7 +88,7 @@ def _as_rules(literals: np.ndarray, costs: np.ndarray, outer: int, inner: int) -
 class _Conjunctions:
     """Each set of literals is grown once, in order of the cost that each saves by saying no."""
 
-    def __init__(self, evidence: Evidence, bits: np.ndarray, rng: np.random.Generator) -> None:
+    def __init__(self, evidence: VerdictCosts, bits: np.ndarray, rng: np.random.Generator) -> None:
         self._truth, self._yes, self._no = evidence
         self._bits, self._rng = bits, rng
         self._fails = 1 - self._truth
