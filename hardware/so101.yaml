@@ -16,7 +16,7 @@ arm:
     wrist_roll: {id: 5, homing_offset: 0, range_min: 0, range_max: 4095, sign: 1, trim_deg: 0}
     gripper: {id: 6, homing_offset: 0, range_min: 1421, range_max: 2673, sign: 1, trim_deg: 0}
   base_mm: [0, 0, 0] # the foot of the pan axis on the mat: forward, left, up
-  speed: 1.0 # 0.1 to 1; at 1 the fastest joint turns 2.8 rad/s
+  speed: 1.0 # 0.1 to 1; at 1 the fastest joint turns 3.3 rad/s
   slow_moves: 10 # every run makes its first moves at 35% of full speed
 camera:
   source: "0" # a device number or path, a stream URL, or ros:/topic

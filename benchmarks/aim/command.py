@@ -16,7 +16,7 @@ MOVES_ALLOWED, FAILURES_ALLOWED = 10, 3
 @click.command()
 @click.option("--rigs", type=click.IntRange(1), default=20, show_default=True, help="For each row.")
 @click.option("--moves", type=click.IntRange(2), default=30, show_default=True, help="On each rig.")
-@click.option("--seed", type=click.IntRange(0), default=1000, show_default=True, help="The first.")
+@click.option("--seed", type=click.IntRange(0), default=2000, show_default=True, help="The first.")
 @json_option
 def command(rigs: int, moves: int, seed: int, as_json: bool) -> None:
     """Measure how well the simulated arm corrects its own aim.
@@ -36,16 +36,17 @@ def command(rigs: int, moves: int, seed: int, as_json: bool) -> None:
     gathered = on_each_rig("scatter", trials.gathers_scattered_cubes)
     starts = on_each_rig("off at the start", trials.off_at_the_start)
     works = [work for work, _ in runs]
-    move_s = sum(w.seconds for w in works) / max(1, sum(w.first_try for w in works))
+    move_s = statistics.mean(work.move_s for work in works)
     result = {
         "after self-calibration": (
             f"{sum(w.first_try for w in works)} of {rigs * moves} moves at the first try; "
             f"{sum(w.helped for w in works)} rigs needed help; "
+            f"{sum(w.extra_moves for w in works)} more for checks and recovery; "
             f"stacks up to {max(w.tallest for w in works)} high"
         ),
         "12 mm off at the start": _summary(starts),
         "base knocked by 12 mm": _summary([knock for _, knock in runs if knock]),
-        "a pick and a put, with looks and checks": f"{2 * move_s:.2f} s",
+        "a pick and a put, with their looks": f"{2 * move_s:.2f} s",
         "six scattered cubes": f"{sum(gathered)} of {rigs} tables gathered without help",
     }
     rows = [{"simulated": case, "result": figure} for case, figure in result.items()]

@@ -39,7 +39,7 @@ class Session:
         self.detector = build_detector(rig.profile.camera, arm.layout)
         self.aim = AimFilter(arm.settings, arm.layout)
         self.log: list[tuple[Command, Result]] = []
-        self.seconds: list[float] = []  # of each move that worked, with its look and any checks
+        self.seconds: list[float] = []  # of each move that needed no other, with its look
         self.failures = self.tallest = 0
         self.errors_m: list[float] | None = None  # if set, gets the worst before each such command
         self._looking_s = 0.0
@@ -56,12 +56,12 @@ class Session:
         """A random legal move by default. True if it worked at the first try, in truth."""
         move, executive = move or self._random_move(), self.executive
         expected, before = after(self.scene, move), executive.status
-        self._looking_s = 0.0
+        self._looking_s, logged = 0.0, len(self.log)
         executive.move(move, resetting=False)
         self.scene, status, table = executive.look(), executive.status, self.rig.table
         true = table.scene() == expected == self.scene and not table.strays()
         worked = true and status.failed_moves == before.failed_moves
-        if worked:
+        if worked and len(self.log) == logged + 1:
             self.seconds.append(status.robot_seconds - before.robot_seconds + self._looking_s)
         self.failures += not worked
         self.tallest = max(self.tallest, *self.scene.heights)

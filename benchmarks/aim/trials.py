@@ -24,7 +24,8 @@ class Work(NamedTuple):
     moves: int
     first_try: int
     tallest: int
-    seconds: float  # of the moves that worked
+    move_s: float  # the mean, of those that needed no other
+    extra_moves: int  # of checks and recovery
     helped: bool
 
 
@@ -46,7 +47,8 @@ def work_and_knock(seed: int, moves: int) -> tuple[Work, Correction | None]:
             for _ in range(moves):
                 worked += session.move()
             helped = False
-        work = Work(moves, worked, session.tallest, sum(session.seconds), helped)
+        extra = session.executive.status.calibration_moves + session.executive.status.mending_moves
+        work = Work(moves, worked, session.tallest, float(np.mean(session.seconds)), extra, helped)
         if helped:
             return work, None
         heading = rng.uniform(0, math.tau)

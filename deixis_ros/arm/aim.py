@@ -16,7 +16,7 @@ DEG = math.pi / 180
 CAUSES = {
     "base x": (0.004, 0.010),
     "base y": (0.004, 0.010),
-    "base z": (0.002, 0.0),
+    "base z": (0.002, 0.002),
     "base roll": (0.7 * DEG, 0.1 * DEG),
     "base pitch": (0.7 * DEG, 0.1 * DEG),
     "base yaw": (0.5 * DEG, 0.5 * DEG),

@@ -63,6 +63,7 @@ class AimFilter:
         )
         self.mean = np.zeros(len(self.covariance))
         self._change = np.diag([*change, 0.0, 0.0, *[UNKNOWN_OFFSET_M] * 2]) ** 2
+        self._most = np.maximum(np.diag(self.covariance), np.diag(self._change))
         self._scale = np.zeros_like(self.mean)  # picks out how much too tall the camera sees things
         self._scale[[MAT_SCALE, CAMERA_SCALE]] = 1.0
 
@@ -89,7 +90,7 @@ class AimFilter:
 
     def doubt(self) -> None:
         """Allow for a knock to the base, a slipped horn, or a cube that has slid in the jaws."""
-        known = np.diag(self.covariance) < np.diag(self._change)  # so that doubt is bounded
+        known = np.diag(self.covariance) < self._most  # so that doubt is bounded
         self.covariance = self.covariance + self._change * known
 
     def grasped(

@@ -14,7 +14,7 @@ from deixis_ros.vision.reading import Doubt, Reading
 from deixis_ros.world.layout import Layout, Pose
 
 DOUBT_M = 0.0027  # the standard deviation from which on the aim is in doubt
-PADS_FORGIVE = 0.5  # an outward error counts for this much in a grasp
+PADS_FORGIVE = 0.42  # an outward error counts for this much in a grasp
 SEARCH_M = (0.0, 0.0, 0.012, -0.012)  # where a grasp goes, after so many misses at one place
 CALIBRATION = "calibration"  # the purpose of a check's commands
 MEASURED = (None, Doubt.STRAY)  # the doubts with which a reading's poses can be trusted
