@@ -25,7 +25,7 @@ INPUTS, SETTINGS = "inputs", "run.yaml"
 POLICY, MODEL = "policy.npz", "model.npz"  # with --imagine, the model is the explorer's policy
 
 
-class Display(Protocol):
+class Reporter(Protocol):
     """Where a run's messages go."""
 
     def say(self, line: str) -> None: ...

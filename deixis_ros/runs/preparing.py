@@ -10,7 +10,7 @@ from deixis_ros.files import read_json, read_settings, write_json, write_yaml
 from deixis_ros.learners.policy import load_policy, save_policy
 from deixis_ros.rig import Rig, default_rig_path, load_rig, save_rig
 from deixis_ros.runs.describing import describe_graph_run
-from deixis_ros.runs.folder import Display, Phase, RunFolder, RunSettings, image_topic
+from deixis_ros.runs.folder import Phase, Reporter, RunFolder, RunSettings, image_topic
 from deixis_ros.runs.ownership import FolderLock, claim_folder
 from deixis_ros.runs.resuming import rebuild_policy, resume
 from deixis_ros.runs.stopping import stop_requests
@@ -59,11 +59,11 @@ def check_request(
     return RunRequest(choices, hardware, {**manner, **location}, earlier, shares_domain)
 
 
-def write_folder(request: RunRequest, display: Display) -> RunFolder:
+def write_folder(request: RunRequest, reporter: Reporter) -> RunFolder:
     """Leaves the run locked, and ready for its nodes."""
     choices, rig, manner, run, _ = request
     if run:
-        resume(run, choices, rig, manner, display.warn)
+        resume(run, choices, rig, manner, reporter.warn)
     else:
         run = _begin(choices, rig, manner)
     if run.settings.simulated:
@@ -74,15 +74,15 @@ def write_folder(request: RunRequest, display: Display) -> RunFolder:
     return run
 
 
-def conclude(run: RunFolder, display: Display) -> None:
+def conclude(run: RunFolder, reporter: Reporter) -> None:
     """The learning that is left when the nodes have ended."""
     seed = run.settings.seed
     with stop_requests() as stop:
         if run.settings.outside_agent:
-            rebuild_policy(run, display.warn)
+            rebuild_policy(run, reporter.warn)
         if run.pupil.exists():
             pupil = load_policy(run.pupil, seed, run.description.learner)
-            tested = teach_pupil(load_policy(run.policy), pupil, run.folder, seed, stop, display)
+            tested = teach_pupil(load_policy(run.policy), pupil, run.folder, seed, stop, reporter)
             run.save_summary({**read_json(run.summary), **tested})
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from numba.core.event import install_timer
 
 from deixis_ros.learners.policy import Policy, save_policy
-from deixis_ros.runs.folder import MODEL, POLICY, Display
+from deixis_ros.runs.folder import MODEL, POLICY, Reporter
 from deixis_ros.runs.ownership import claim_folder
 from deixis_ros.runs.stopping import StopRequest, stop_requests
 from deixis_ros.training.curves import save_results
@@ -17,12 +17,12 @@ from deixis_ros.training.symbolic import Training
 SAVE_EVERY_S = 10.0
 
 
-def train_into_folder(training: Training, out: Path | None, display: Display) -> dict[str, Any]:
+def train_into_folder(training: Training, out: Path | None, reporter: Reporter) -> dict[str, Any]:
     """Returns the run's summary, and the path of its policy."""
     with stop_requests() as stop:
         lock = claim_folder(out)
         try:
-            return _Checkpoints(training, lock.folder).run(stop, display)
+            return _Checkpoints(training, lock.folder).run(stop, reporter)
         finally:
             lock.release()
 
@@ -35,34 +35,34 @@ class _Checkpoints:
         self._began_s = self._saved_s = time.perf_counter()
         self._compiling_s: list[float] = []  # loading from the cache included
 
-    def run(self, stop: StopRequest, display: Display) -> dict[str, Any]:
+    def run(self, stop: StopRequest, reporter: Reporter) -> dict[str, Any]:
         training, totals = self._training, {"stopped_early": True}
         self._save(training.policy, totals)
         try:
             with install_timer("numba:compiler_lock", self._compiling_s.append):
-                self._learn(stop, display)
+                self._learn(stop, reporter)
             totals["stopped_early"] = False
         except KeyboardInterrupt:
-            display.say("Stopped early.")
+            reporter.say("Stopped early.")
         finally:
             summary = self._save(training.policy, totals)
         if training.pupil:
             stop.next_stage()
             policies, seed = (training.policy, training.pupil), training.description.seed
             with install_timer("numba:compiler_lock", self._compiling_s.append):
-                tested = teach_pupil(*policies, self._folder, seed, stop, display)
+                tested = teach_pupil(*policies, self._folder, seed, stop, reporter)
             summary = self._save(None, {**totals, **tested})
         return {**summary, "policy": self._folder / POLICY}
 
-    def _learn(self, stop: StopRequest, display: Display) -> None:
+    def _learn(self, stop: StopRequest, reporter: Reporter) -> None:
         policy, advice = self._training.policy, ""
-        with display.progress_bar(f"{policy.name} learns") as show:
+        with reporter.progress_bar(f"{policy.name} learns") as show:
 
             def on_progress(share: float) -> None:
                 nonlocal advice
                 show(share)
                 if not advice and (advice := getattr(policy.learner, "gave_up", "")):
-                    display.say(advice)
+                    reporter.say(advice)
                 if time.perf_counter() > self._saved_s + SAVE_EVERY_S:
                     self._save(policy, {"stopped_early": True})
 
@@ -80,7 +80,7 @@ class _Checkpoints:
 
 
 def teach_pupil(
-    explorer: Policy, pupil: Policy, folder: Path, seed: int, stop: StopRequest, display: Display
+    explorer: Policy, pupil: Policy, folder: Path, seed: int, stop: StopRequest, reporter: Reporter
 ) -> dict[str, Any]:
     """Make the pupil the folder's policy, with the explorer's beside it. Returns its test."""
     best: list[Policy] = []
@@ -91,10 +91,10 @@ def teach_pupil(
 
     save_policy(explorer, folder / MODEL)
     try:
-        with display.progress_bar(f"{pupil.name} learns in imagination") as show:
+        with reporter.progress_bar(f"{pupil.name} learns in imagination") as show:
             teach_in_imagination(explorer, pupil, seed, stop.checked(show), keep)
     except KeyboardInterrupt:
-        display.say(f"Imagination stopped early. {pupil.name} is kept at its best so far.")
+        reporter.say(f"Imagination stopped early. {pupil.name} is kept at its best so far.")
         return {"stopped_early": True, **(evaluate_pupil(best[0], seed) if best else {})}
-    display.say(f"{pupil.name} has learned in the model {folder / MODEL}.")
+    reporter.say(f"{pupil.name} has learned in the model {folder / MODEL}.")
     return evaluate_pupil(best[0], seed)

@@ -34,13 +34,13 @@ Note = Callable[[str], None]
 Axis = list[dict[str, Any]]  # fields of `Choices`, for each of its values
 
 
-class Grid(NamedTuple):
+class SweepGrid(NamedTuple):
     jobs: list[Job]  # in the file's order, each once
     parameters: list[str]  # those that the file sets
     notes: list[str]  # on what was left out
 
 
-def load_grid(path: Path, trusted: Collection[str] = ()) -> Grid:
+def load_grid(path: Path, trusted: Collection[str] = ()) -> SweepGrid:
     """A user's own learner must be `trusted`, since a file never decides what code runs."""
     file = read_settings(path, SweepFile)
     notes: set[str] = set()
@@ -85,7 +85,7 @@ def load_grid(path: Path, trusted: Collection[str] = ()) -> Grid:
         for (task, family), choices, seed in itertools.product(tasks, chosen, file.seeds)
     ]
     columns = list(dict.fromkeys(itertools.chain(*parameters)))
-    return Grid(list({job.folder: job for job in jobs}.values()), columns, sorted(notes))
+    return SweepGrid(list({job.folder: job for job in jobs}.values()), columns, sorted(notes))
 
 
 @contextmanager

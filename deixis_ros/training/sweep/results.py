@@ -13,7 +13,7 @@ from deixis_ros.learners.loop import Budget
 from deixis_ros.training.curves import SUMMARY, Point, save_results, write_table
 from deixis_ros.training.evaluation import Evaluation
 from deixis_ros.training.parallel import Finished
-from deixis_ros.training.sweep.grid import Grid
+from deixis_ros.training.sweep.grid import SweepGrid
 from deixis_ros.training.sweep.job import SPENT, Job, JobResult
 from deixis_ros.world.task import Task
 
@@ -28,7 +28,7 @@ TEST_MEASURES = (
 class Sweep:
     """Opening it finds the runs that are already done."""
 
-    def __init__(self, grid: Grid, folder: Path) -> None:
+    def __init__(self, grid: SweepGrid, folder: Path) -> None:
         in_use = folder.is_file() or any(folder.glob("*"))
         if in_use and not (folder / MARK).is_file():
             raise InputError(f"{folder}: holds something other than a sweep; give another --out")

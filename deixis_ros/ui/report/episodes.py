@@ -29,7 +29,7 @@ class EpisodePicture(NamedTuple):
     caption: str
 
 
-class Episode(NamedTuple):
+class ShownEpisode(NamedTuple):
     title: str
     pictures: list[EpisodePicture]  # the start, and the table after each arm move
     is_solved: bool
@@ -42,8 +42,8 @@ class Episode(NamedTuple):
         return self.is_solved, count <= MAX_PICTURES, count > 2, self.is_frozen, count > 4
 
 
-def recorded_episode(bag: Bag, action_names: list[str]) -> Episode | None:
-    best: Episode | None = None
+def recorded_episode(bag: Bag, action_names: list[str]) -> ShownEpisode | None:
+    best: ShownEpisode | None = None
     pictures: list[EpisodePicture] = []
     frame, glances = b"", 0
     for _, value in decoded(bag, (STEP, SCENE_FRAME, RUN)):
@@ -63,12 +63,12 @@ def recorded_episode(bag: Bag, action_names: list[str]) -> Episode | None:
             if value.ending != GOING_ON:
                 doing = "frozen" if value.frozen else "learning"
                 title = f"Episode {value.episode} ({doing}), as the camera saw it."
-                episode = Episode(title, pictures, value.ending == SOLVED, value.frozen)
+                episode = ShownEpisode(title, pictures, value.ending == SOLVED, value.frozen)
                 best = episode if best is None or episode.merit >= best.merit else best
     return best and _fitted(best, (decode(picture.jpeg) for picture in best.pictures))
 
 
-def imagined_episode(policy: Policy, task: Task) -> Episode:
+def imagined_episode(policy: Policy, task: Task) -> ShownEpisode:
     seed = telling_seed(policy, task)
     world = symbolic_world(task, policy.senses, seed, limits_for(task, frozen=True))
     images, pictures, glances, ending = [], [], 0, GOING_ON
@@ -84,7 +84,7 @@ def imagined_episode(policy: Policy, task: Task) -> Episode:
             )
         glances = 0 if arm_moved or action == RESET else glances + 1
     title = f"The frozen policy on a new scene of the symbolic world: {ENDINGS[ending]}."
-    return _fitted(Episode(title, pictures, ending == SOLVED), (i[..., ::-1] for i in images))
+    return _fitted(ShownEpisode(title, pictures, ending == SOLVED), (i[..., ::-1] for i in images))
 
 
 def telling_seed(policy: Policy, task: Task) -> int:
@@ -94,7 +94,7 @@ def telling_seed(policy: Policy, task: Task) -> int:
         world = symbolic_world(task, policy.senses, seed, limits_for(task, frozen=True))
         outcomes = [outcome for _, outcome in play(world, policy, seed)]
         pictures = [EpisodePicture(b"", "")] * (1 + sum(arm_moved for *_, arm_moved in outcomes))
-        return Episode("", pictures, outcomes[-1][1] == SOLVED).merit
+        return ShownEpisode("", pictures, outcomes[-1][1] == SOLVED).merit
 
     return max(TRIED_SEEDS, key=merit)
 
@@ -117,7 +117,7 @@ def _say(action: str, glances: int, outcome: Outcome) -> str:
     return f"{action}\nafter {counted(glances, 'glance')}\nReward {reward:+g}{end}"
 
 
-def _fitted(episode: Episode, images: Iterable[np.ndarray | None]) -> Episode:
+def _fitted(episode: ShownEpisode, images: Iterable[np.ndarray | None]) -> ShownEpisode:
     """Small pictures, and of a long episode only the last."""
     pictures = []
     skipped = max(0, len(episode.pictures) - MAX_PICTURES)
