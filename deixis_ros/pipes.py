@@ -1,5 +1,6 @@
 """Standard streams whose reader may leave, as `| head` does, without ending the program."""
 
+import errno
 import io
 import sys
 from typing import Any
@@ -9,7 +10,9 @@ class _DroppingFile(io.FileIO):
     def write(self, data: Any) -> int:
         try:
             return super().write(data)
-        except OSError:  # a closed pipe, or a terminal that has hung up
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EIO):  # a closed pipe, a terminal hung up
+                raise
             return len(data)
 
 

@@ -67,8 +67,8 @@ def teach_in_a_terminal(folder, line):
 
 
 @needs_ros
-def test_the_readme_s_two_commands(tmp_path):
-    demonstration, tests = commands("README.md")
+def test_the_readme_s_first_and_last_commands(tmp_path):
+    demonstration, *_, tests = commands("README.md")
     result = run(tmp_path, demonstration)
 
     assert result["tested_solved"] == result["tested"] > 0
