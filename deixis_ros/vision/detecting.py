@@ -17,12 +17,12 @@ from deixis_ros.world.layout import Layout
 LONG_SIDE_PX = 1920
 
 
-class Detection(NamedTuple):
+class PhotoReading(NamedTuple):
     cubes: list[Found]  # far ones first
     reading: Reading | None  # if the mat is in view
 
 
-def detect(image: np.ndarray, settings: CameraSettings, layout: Layout) -> Detection:
+def detect(image: np.ndarray, settings: CameraSettings, layout: Layout) -> PhotoReading:
     """On the mat, cubes are read as in a run. Anywhere else they are found by their looks alone."""
     scale = min(LONG_SIDE_PX / max(image.shape[:2]), 1.0)
     size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
@@ -30,7 +30,7 @@ def detect(image: np.ndarray, settings: CameraSettings, layout: Layout) -> Detec
     reading = build_detector(settings, layout).read(small)
     by_looks = find_cubes(image, ColourModel(settings), judge_by_features)
     if reading.view is None or reading.doubt is Doubt.NO_MAT:
-        return Detection(by_looks, None)
+        return PhotoReading(by_looks, None)
     read = [
         Found(
             colour, (poses.outline(reading.view, np.array(at), layout.cube_m) + 0.5) / scale - 0.5
@@ -43,7 +43,7 @@ def detect(image: np.ndarray, settings: CameraSettings, layout: Layout) -> Detec
         if all(shared(known.outline, cube.outline) < OVERLAP for known in read)
         and _cube_sized(cube, scale, reading)
     ]
-    return Detection([*others, *read], reading)
+    return PhotoReading([*others, *read], reading)
 
 
 def _cube_sized(cube: Found, scale: float, reading: Reading) -> bool:

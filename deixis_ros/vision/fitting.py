@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from deixis_ros.compiled import compiled_with_allocation
-from deixis_ros.vision.wireframe import PITCH, ROLL, SIZE, YAW, Grid, View, X, Y, Z, align
+from deixis_ros.vision.wireframe import PITCH, ROLL, SIZE, YAW, SearchGrid, View, X, Y, Z, align
 
 # Where a cube is looked for. In a photograph, its size and the camera's angle are unknown too.
 ON_SLOT, ON_CUBE, IN_HAND, LOOSE, IN_PHOTO = PLACES = range(5)
@@ -31,7 +31,7 @@ def fit(view: View, guess: np.ndarray, place: int) -> tuple[np.ndarray, float]:
     for _ in range(2 if place == IN_PHOTO else 0):
         steps = np.zeros((3, len(cube)))
         steps[0, SIZE], steps[1, PITCH], steps[2, ROLL] = 0.06 * cube[SIZE], 0.09, 0.08
-        cube = align(view, cube, Grid(steps, (3, 2, 2), 0.05, 6, 2), 1.0)[0]
+        cube = align(view, cube, SearchGrid(steps, (3, 2, 2), 0.05, 6, 2), 1.0)[0]
         cube = align(view, cube, _medium(view, cube, place), 1.0)[0]
     if place == LOOSE:  # a seed may be further off than the first search reaches
         cube = align(view, cube, _coarse(view, cube, place), MAYBE_COVERED)[0]
@@ -42,20 +42,23 @@ def fit(view: View, guess: np.ndarray, place: int) -> tuple[np.ndarray, float]:
 def refine(view: View, cube: np.ndarray, place: int, covered: bool) -> np.ndarray:
     """A fitted cube to a fraction of a pixel, once it is known whether its lid shows."""
     far_weight = 0.0 if covered else 1.0
+    if place in (IN_HAND, LOOSE):  # these are few, and their first fit is the roughest
+        wide = SearchGrid(_steps(view, cube, place, 0.035, 0.07), (5, 4, 5), 0.03, 12, 3)
+        cube = align(view, cube, wide, far_weight)[0]
     cube = align(view, cube, _medium(view, cube, place), far_weight)[0]
     steps = _steps(view, cube, place, 0.015, 0.035)
-    return align(view, cube, Grid(steps, (2, 3, 2), 0.025, 4, 3), far_weight)[0]
+    return align(view, cube, SearchGrid(steps, (2, 3, 2), 0.025, 4, 3), far_weight)[0]
 
 
 @compiled_with_allocation
-def _coarse(view: View, cube: np.ndarray, place: int) -> Grid:
+def _coarse(view: View, cube: np.ndarray, place: int) -> SearchGrid:
     counts = (3, 2, 1) if place == ON_CUBE else (4, 3, 1)
-    return Grid(_steps(view, cube, place, 0.09, 0.17), counts, 0.08, 6, 1)
+    return SearchGrid(_steps(view, cube, place, 0.09, 0.17), counts, 0.08, 6, 1)
 
 
 @compiled_with_allocation
-def _medium(view: View, cube: np.ndarray, place: int) -> Grid:
-    return Grid(_steps(view, cube, place, 0.035, 0.07), (2, 2, 2), 0.04, 4, 2)
+def _medium(view: View, cube: np.ndarray, place: int) -> SearchGrid:
+    return SearchGrid(_steps(view, cube, place, 0.035, 0.07), (2, 2, 2), 0.04, 4, 2)
 
 
 @compiled_with_allocation

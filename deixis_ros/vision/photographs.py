@@ -31,8 +31,9 @@ EDGE_CUTS = (np.inf, 0.07, 0.03)  # patches are also cut apart along edges of th
 LEAST_RADIUS_PX, MOST_RADIUS, MOST_SEEDS = 4.5, 0.35, 500  # the second is a share of the picture
 RING = np.array([(math.cos(i * math.pi / 8), math.sin(i * math.pi / 8)) for i in range(16)])
 WIDTHS = (1.55, 2.15)  # a cube's width, in radii of the largest disc in its outline or in a face
+PATCH_WEIGHT = 5.0
 OVERLAP, SAME_OUTLINE, VOTES = 0.45, 0.75, 3
-SURE, FLOOR = 0.0, -3.0  # log-odds
+SURE, LEANING, FLOOR = 0.5, -2.0, -4.0  # log-odds; the second is for a cube beside a sure one
 
 
 class Found(NamedTuple):
@@ -51,18 +52,39 @@ def find_cubes(image: np.ndarray, colours: ColourModel, judge: Judge) -> list[Fo
     """The cubes of known colours in a BGR picture, the likeliest first."""
     photograph = Photograph(image)
     fits = (fit for seed in photograph.seeds() for fit in photograph.candidates(seed))
-    judged = [(for_a_cube(judge(found)), found, outline) for found, outline in fits]
-    judged = sorted((each for each in judged if each[0] > FLOOR), key=lambda each: -each[0])
+    judged = sorted(
+        (
+            (odds + photograph.patch_evidence(outline), found, outline)
+            for found, outline in fits
+            if (odds := for_a_cube(judge(found))) > FLOOR
+        ),
+        key=lambda each: -each[0],
+    )
     kept: list[Found] = []
-    for odds, found, outline in judged:
-        if odds < SURE or any(shared(outline, other.outline) > OVERLAP for other in kept):
-            continue
-        # Among thousands of fits one passes by chance, but a cube draws several to one outline.
-        alike = [each for each, _, other in judged if overlap(outline, other) > SAME_OUTLINE]
-        if np.mean([*alike, *[FLOOR] * VOTES][:VOTES]) > SURE:
+    for least in (SURE, LEANING):
+        sure = list(kept)
+        for odds, found, outline in judged:
+            if odds < least or any(shared(outline, other.outline) > OVERLAP for other in kept):
+                continue
             match = colours.match(found.bgr)
-            kept.append(Found(match.name if match.strangeness < 1 else "", outline))
+            cube = Found(match.name if match.strangeness < 1 else "", outline)
+            # Among thousands of fits one passes by chance, but a cube draws several to its outline.
+            votes = [each for each, _, other in judged if overlap(outline, other) > SAME_OUTLINE]
+            agreed = np.mean([*votes, *[FLOOR] * VOTES][:VOTES]) > least
+            if agreed and (least == SURE or any(_leans_on(cube, other) for other in sure)):
+                kept.append(cube)
     return [cube for cube in kept if cube.colour]
+
+
+def _leans_on(cube: Found, other: Found) -> bool:
+    """A half-hidden cube touches one of its own size and another colour."""
+    ratio = cv2.contourArea(cube.outline) / cv2.contourArea(other.outline)
+    near = shared(_grown(cube.outline, 1.3), _grown(other.outline, 1.3)) > 0
+    return near and 0.25 < ratio < 1.7 and cube.colour != other.colour
+
+
+def _grown(outline: np.ndarray, factor: float) -> np.ndarray:
+    return outline + (factor - 1) * (outline - outline.mean(axis=0))
 
 
 class Photograph:
@@ -85,6 +107,19 @@ class Photograph:
             ):
                 seeds.append((u, v, radius))
         return seeds
+
+    def patch_evidence(self, outline: np.ndarray) -> float:
+        """In log-odds: one hue fills a cube's outline and ends there, unlike a facet of an arm."""
+        outline = (outline + 0.5) * self._scale - 0.5
+        ring = np.linspace(outline, np.roll(outline, 1, axis=0), 4, endpoint=False).reshape(-1, 2)
+        rings = np.array([_grown(ring, size) for size in (0.3, 0.55, 0.8, 1.35, 1.8)], np.float32)
+        samples = cv2.remap(self._pyramid[0], rings, None, cv2.INTER_NEAREST)
+        hue, saturation, _ = cv2.split(cv2.cvtColor(samples, cv2.COLOR_BGR2HSV_FULL))
+        vivid = saturation > 0.6 * np.percentile(saturation[:3], 75)
+        apart = hue[:3].reshape(-1, 1, 1) - hue + np.uint8(HUE_WINDOW // 2)  # wraps round
+        alike = (apart < HUE_WINDOW) & vivid
+        usual = alike[alike[:, :3].sum(axis=(1, 2)).argmax()]
+        return float(PATCH_WEIGHT * (usual[:3].mean() - usual[3:].mean() - 0.65))
 
     def candidates(self, seed: Disc) -> Iterator[tuple[Candidate, np.ndarray]]:
         """The fits at a seed, each with its outline in the photograph."""

@@ -19,7 +19,7 @@ from deixis_ros.vision.projection import AIR, ProjectedMat
 from deixis_ros.vision.reading import Doubt, Reading
 from deixis_ros.vision.settings import CameraSettings
 from deixis_ros.vision.strays import find_strays
-from deixis_ros.vision.survey import Survey
+from deixis_ros.vision.survey import MatSurvey
 from deixis_ros.vision.tracking import MatTracker
 from deixis_ros.vision.wireframe import CLEAR, View
 from deixis_ros.world.layout import Layout
@@ -112,7 +112,7 @@ class SceneReader:
         stacks, piles = self._read_slots(view, projection, expected)
         known = _cubes([hand, *stacks, *piles])
         columns.occlude(view, hand.cubes)
-        survey = Survey(projection, view, self._colours.known)
+        survey = MatSurvey(projection, view, self._colours.known)
         piles += find_strays(
             view, projection, survey, survey.clues_on_the_mat(), known, self._judge
         )

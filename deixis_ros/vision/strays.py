@@ -18,7 +18,7 @@ from deixis_ros.vision.columns import (
 )
 from deixis_ros.vision.fitting import LOOSE
 from deixis_ros.vision.projection import STRIDE, ProjectedMat
-from deixis_ros.vision.survey import Survey
+from deixis_ros.vision.survey import MatSurvey
 from deixis_ros.vision.wireframe import View
 
 NEAREST_M, FURTHEST_M = 0.034, 0.45  # from the pan axis
@@ -31,7 +31,7 @@ APART_WIDTHS = 0.8  # two fits that are nearer than this are of one cube
 def find_strays(
     view: View,
     projection: ProjectedMat,
-    survey: Survey,
+    survey: MatSurvey,
     clues: np.ndarray,
     known: Sequence[Candidate],
     judge: Judge,

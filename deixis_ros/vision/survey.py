@@ -25,7 +25,7 @@ class Areas(NamedTuple):
     in_air: float
 
 
-class Survey:
+class MatSurvey:
     """One picture's changes, in the blocks of `ProjectedMat.coarse`."""
 
     def __init__(self, projection: ProjectedMat, view: View, colours: np.ndarray) -> None:

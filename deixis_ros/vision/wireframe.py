@@ -37,7 +37,7 @@ class View(NamedTuple):
     camera: np.ndarray  # as `CameraPose.packed` gives it
 
 
-class Grid(NamedTuple):
+class SearchGrid(NamedTuple):
     """A search: three steps of a cube, how many to take each way, and how finely to sample."""
 
     steps: np.ndarray
@@ -48,7 +48,9 @@ class Grid(NamedTuple):
 
 
 @compiled_with_allocation
-def align(view: View, cube: np.ndarray, grid: Grid, far_weight: float) -> tuple[np.ndarray, float]:
+def align(
+    view: View, cube: np.ndarray, grid: SearchGrid, far_weight: float
+) -> tuple[np.ndarray, float]:
     """The best cube on a grid about this one, and the mean strength of its edges.
 
     `far_weight` is for the lid's far edges, which a cube on top would hide.
@@ -87,7 +89,7 @@ def align(view: View, cube: np.ndarray, grid: Grid, far_weight: float) -> tuple[
 
 @compiled_with_allocation
 def _best_step(
-    strengths: np.ndarray, rates: np.ndarray, grid: Grid
+    strengths: np.ndarray, rates: np.ndarray, grid: SearchGrid
 ) -> tuple[tuple[int, int, int], float]:
     """Sum each half edge's strength at where every point of the grid would move it."""
     most_a, most_b, most_c = grid.counts
@@ -121,7 +123,7 @@ def _best_step(
 
 
 @compiled
-def _peak(scores: np.ndarray, grid: Grid) -> tuple[tuple[int, int, int], float]:
+def _peak(scores: np.ndarray, grid: SearchGrid) -> tuple[tuple[int, int, int], float]:
     best, best_score, (most_a, most_b, most_c) = (0, 0, 0), -1.0, grid.counts
     for c in range(-most_c, most_c + 1):
         for b in range(-most_b, most_b + 1):

@@ -58,12 +58,13 @@ def test_without_the_mat_it_finds_cubes_and_nothing_else(bench, tmp_path):
     assert "stacks" not in result
 
 
-def test_a_stack_of_one_colour_is_cut_at_its_seams():
-    picture = np.full((400, 400, 3), 220, np.uint8)
-    picture[100:280, 170:230] = (40, 40, 200)
-    picture[(160, 220), 175:225] = (30, 30, 150)
-    centres = sorted(cube.centre[1] for cube in find_cubes(picture))
-    assert centres == pytest.approx([130, 190, 250], abs=4)
+def test_a_stack_of_one_colour_is_three_cubes(bench):
+    bench.change(position_m=(0.0, -0.45, 0.2), aim_m=(0.0, -0.75, 0.04))
+    stack = [
+        Solid(BOX, (0.0, -0.75, 0.0125 + 0.025 * level), (0.0125,) * 3, (200, 40, 45), turned(yaw))
+        for level, yaw in enumerate((0.5, 0.42, 0.55))
+    ]
+    assert [cube.colour for cube in find_cubes(bench.camera.render(stack))] == ["red"] * 3
 
 
 @pytest.mark.skipif(not PHOTOS.is_dir(), reason="the photographs are not part of the project")
