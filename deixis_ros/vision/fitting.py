@@ -44,7 +44,12 @@ def refine(view: View, cube: np.ndarray, place: int, covered: bool) -> np.ndarra
     far_weight = 0.0 if covered else 1.0
     if place in (IN_HAND, LOOSE):  # these are few, and their first fit is the roughest
         wide = SearchGrid(_steps(view, cube, place, 0.035, 0.07), (5, 4, 5), 0.03, 12, 3)
-        cube = align(view, cube, wide, far_weight)[0]
+        start, (cube, score) = cube.copy(), align(view, cube, wide, far_weight)
+        for _ in range(3 if place == LOOSE else 0):
+            start[YAW] += math.pi / 8
+            found, strength = align(view, start, wide, far_weight)
+            if strength > score:
+                cube, score = found, strength
     cube = align(view, cube, _medium(view, cube, place), far_weight)[0]
     steps = _steps(view, cube, place, 0.015, 0.035)
     return align(view, cube, SearchGrid(steps, (2, 3, 2), 0.025, 4, 3), far_weight)[0]

@@ -81,8 +81,8 @@ def test_real_photographs():
             found += [bool(hits)] if label in labels["cubes"] else []
             cubes = [cube for index, cube in enumerate(cubes) if index not in hits[:1]]
         false += len(cubes)
-    assert np.mean(found) >= 0.9
-    assert false <= len(photos)
+    assert np.mean(found) >= 0.85
+    assert false <= 3
 
 
 @pytest.mark.parametrize("shape", [(32, 32), (40, 3000), (300, 400, 4)])

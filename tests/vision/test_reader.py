@@ -275,7 +275,7 @@ def test_six_scattered_cubes_are_located_though_two_touch(bench):
         found = min(reading.strays, key=lambda stray: math.dist(stray.pose[:2], (x, y)))
         assert found.colour == colour
         assert math.dist(found.pose[:2], (x, y)) < 0.002
-        assert abs(math.remainder(found.pose.yaw - yaw, math.pi / 2)) < math.radians(5)
+        assert abs(math.remainder(found.pose.yaw - yaw, math.pi / 2)) < math.radians(5), (x, y)
 
 
 @pytest.mark.parametrize("off", [(0, 0.0), (0.014, 0.0), (-0.008, 0.01), (0.004, -0.013)])
