@@ -25,7 +25,7 @@ from deixis_ros.world.layout import Layout
 
 NUDGE_RAD_S, TOUR_RAD_S = 0.35, 0.7
 NUDGES_RAD = (0.1, 0.1, 0.1, 0.15, 0.3)  # to either side; none moves the fingers by over 35 mm
-MIN_TAG_HEIGHT_M = 0.15  # the fingertips hang at most 0.1 m below the tag
+MIN_TAG_HEIGHT_M = 0.17  # the fingertips hang up to 0.12 m below a tag on a wrist camera
 MIN_TAG_RADIUS_M = 0.15  # nearer to the base, the arm could fold onto itself
 MIN_NUDGE_M = 0.004
 MAX_ROLL_FROM_PINCH_RAD = math.radians(45)

@@ -208,7 +208,7 @@ def test_a_pinch_at_the_wrong_slot_is_found_out_and_forgotten(tmp_path):
     [
         ("no tag", "does not see the tag"),
         ("low", "cm above the mat, and must be higher"),
-        ("dark", "sees 0 of the mat's markers"),
+        ("dark", "too few of the mat's markers"),
     ],
 )
 def test_no_torque_comes_on_until_the_hand_is_seen_clear_of_the_table(tmp_path, mistake, message):
