@@ -3,11 +3,11 @@
 from deixis_ros.bags.reader import Bag
 from deixis_ros.bags.sessions import decoded, parse_json
 from deixis_ros.errors import InputError
-from deixis_ros.messages.teaching import PROMPT, Evidence, Prompt
+from deixis_ros.messages.teaching import PROMPT, Judgement, Prompt
 from deixis_ros.messages.topics import RUN
 
 
-def recorded_lessons(bag: Bag) -> dict[str, list[Evidence]]:
+def recorded_lessons(bag: Bag) -> dict[str, list[Judgement]]:
     """The evidence with which each skill's newest lesson ended. The newest comes last."""
     last: dict[str, Prompt] = {}
     for _, prompt in decoded(bag, [PROMPT]):

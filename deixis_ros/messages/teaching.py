@@ -21,7 +21,7 @@ REPLIES = {  # the verbs that each phase takes
 NEED_EVIDENCE = ("counter-example", "back")  # a lesson begins with a wanted scene
 
 
-class Evidence(NamedTuple):
+class Judgement(NamedTuple):
     scene: Scene
     wanted: bool
     shown: bool  # by the teacher; otherwise it is their answer to a question
@@ -43,7 +43,7 @@ class Prompt:
     skills: str = "{}"  # JSON: each saved skill's goal in words
 
     @property
-    def evidence(self) -> list[Evidence]:
+    def evidence(self) -> list[Judgement]:
         return read_evidence(self.lesson)
 
     @property
@@ -52,11 +52,11 @@ class Prompt:
         return [v for v in REPLIES.get(self.phase, ()) if has_evidence or v not in NEED_EVIDENCE]
 
 
-def read_evidence(text: str) -> list[Evidence]:
-    return [Evidence(parse_scene(scene), *map(bool, rest)) for scene, *rest in json.loads(text)]
+def read_evidence(text: str) -> list[Judgement]:
+    return [Judgement(parse_scene(scene), *map(bool, rest)) for scene, *rest in json.loads(text)]
 
 
-def evidence_as_json(evidence: list[Evidence]) -> str:
+def evidence_as_json(evidence: list[Judgement]) -> str:
     return json.dumps([(str(scene), *rest) for scene, *rest in evidence])
 
 

@@ -29,7 +29,7 @@ STATES = {
 }
 
 
-class Display:
+class NewsPrinter:
     """A line for each piece of news and, on a terminal, a bar beneath them."""
 
     def __init__(self, link: Link, has_bar: bool) -> None:
@@ -119,7 +119,9 @@ class Keyboard:
 class Dialogue:
     """Shows a lesson's prompts, and sends typed lines as replies."""
 
-    def __init__(self, link: Link, display: Display, keyboard: Keyboard, simulated: bool) -> None:
+    def __init__(
+        self, link: Link, display: NewsPrinter, keyboard: Keyboard, simulated: bool
+    ) -> None:
         self._display, self._keyboard, self._simulated = display, keyboard, simulated
         self._send = link.sender(REPLY)
         self._open: Prompt | None = None  # it has had no reply from here
@@ -171,7 +173,10 @@ def _in_foreground() -> bool:
 
 def main(link: Link, run: RunFolder) -> None:
     settings = run.settings
-    display, keyboard = Display(link, has_bar=not settings.teaching), Keyboard(settings.has_teacher)
+    display, keyboard = (
+        NewsPrinter(link, has_bar=not settings.teaching),
+        Keyboard(settings.has_teacher),
+    )
     dialogue = Dialogue(link, display, keyboard, settings.simulated)
     services = {key: link.caller(name) for key, name in KEYS.items()}
     try:

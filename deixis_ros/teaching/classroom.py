@@ -10,10 +10,10 @@ from deixis_ros.errors import InputError
 from deixis_ros.learners.policy import Policy, new_policy
 from deixis_ros.learners.relational.hypotheses import SHOWN
 from deixis_ros.learners.relational.lesson import Lesson
-from deixis_ros.messages.teaching import NO_SCENE, Evidence, Prompt, Reply, evidence_as_json
+from deixis_ros.messages.teaching import NO_SCENE, Judgement, Prompt, Reply, evidence_as_json
 from deixis_ros.runs import skills
 from deixis_ros.runs.effects import with_known_effects
-from deixis_ros.teaching.performer import Attempt, Performer
+from deixis_ros.teaching.performer import Performance, Performer
 from deixis_ros.training.teaching import replay_lesson, with_learned_goal
 from deixis_ros.world.goal import Goal
 from deixis_ros.world.scene import Scene
@@ -64,7 +64,7 @@ class Classroom:
                 self._notice = str(error)
             self._list_skills()
 
-    def do(self, name: str, goal: Goal, fresh: bool = False) -> Attempt:
+    def do(self, name: str, goal: Goal, fresh: bool = False) -> Performance:
         self.result |= {"skill": name, "goal": goal.in_words()}
         self._tell(f"I am doing {name}.", guess=_sentence(goal.in_words()))
         attempt = self._performer.perform(goal, fresh)
@@ -81,7 +81,9 @@ class Classroom:
         if episodes > 1:
             self._note("Solved {solved} of {episodes} scenes.".format_map(self._performer.totals))
 
-    def teach(self, name: str, earlier: Sequence[Evidence] = (), may_replace: bool = False) -> None:
+    def teach(
+        self, name: str, earlier: Sequence[Judgement] = (), may_replace: bool = False
+    ) -> None:
         """`earlier` is the evidence of a lesson that is resumed."""
         self.result = {"skill": name, "saved": False, "shown": 0, "questions": 0}
         is_taken = skills.exists(name)
@@ -201,7 +203,7 @@ class Classroom:
     def _prompt(self, phase: str, text: str, **fields: Any) -> Prompt:
         notice, self._notice = self._notice, ""
         if lesson := self._lesson:
-            evidence = [Evidence(e.scene, e.rewarded, e.source == SHOWN) for e in lesson.examples]
+            evidence = [Judgement(e.scene, e.rewarded, e.source == SHOWN) for e in lesson.examples]
             guess = lesson.guess()
             words = guess.in_words() if guess else ""
             fields |= {"skill": self._name, "lesson": evidence_as_json(evidence)}

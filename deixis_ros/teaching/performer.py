@@ -30,7 +30,7 @@ class Workspace(World, Protocol):
         """Stand in for a teacher's hands, which cannot reach into a simulator."""
 
 
-class Attempt(NamedTuple):
+class Performance(NamedTuple):
     solved: bool
     moves: int
     refusal: str = ""  # why the arm stayed still
@@ -49,7 +49,7 @@ class Performer:
         self.is_holding = False
         self.totals: Counter[str] = Counter()  # as in a `Progress`
 
-    def perform(self, goal: Goal, fresh: bool = False) -> Attempt:
+    def perform(self, goal: Goal, fresh: bool = False) -> Performance:
         attempt = self._reach(goal, fresh)
         self.totals.update(episodes=1, solved=attempt.solved)
         remember_effects(self.policy)
@@ -71,7 +71,7 @@ class Performer:
         if self.look().held:
             self._reach(EMPTY_HAND, fresh=False)
 
-    def _reach(self, goal: Goal, fresh: bool) -> Attempt:
+    def _reach(self, goal: Goal, fresh: bool) -> Performance:
         world, moves_before, ending = self._workspace, self.totals["arm_moves"], INTERRUPTED
         while ending == INTERRUPTED:  # someone changed the table, so it looks and plans afresh
             (ending, refusal), fresh = world.begin(goal, fresh), False
@@ -83,4 +83,4 @@ class Performer:
                 if ending != INTERRUPTED:
                     agent.observe(action, reward, world.percept, ending == SOLVED)
         self.is_holding = bool(world.percept[HAND_FULL])
-        return Attempt(ending == SOLVED, self.totals["arm_moves"] - moves_before, refusal)
+        return Performance(ending == SOLVED, self.totals["arm_moves"] - moves_before, refusal)

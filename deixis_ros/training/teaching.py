@@ -18,7 +18,7 @@ from deixis_ros.learners.dyna_rules import DynaRules
 from deixis_ros.learners.policy import Policy, new_policy
 from deixis_ros.learners.registry import DEFAULT_LEARNER
 from deixis_ros.learners.relational.lesson import MAX_EXAMPLES, MAX_QUESTIONS, Lesson
-from deixis_ros.messages.teaching import Evidence
+from deixis_ros.messages.teaching import Judgement
 from deixis_ros.training.choices import Choices, describe_run, task_and_policy, without_task
 from deixis_ros.training.curves import Curve
 from deixis_ros.training.symbolic import Training
@@ -112,7 +112,7 @@ def lesson_training(choices: Choices, default_task: Task | None = None) -> Train
     return Training(description.model_copy(update=changes), policy, None, learn, curve, totals)
 
 
-def replay_lesson(lesson: Lesson, evidence: Iterable[Evidence]) -> None:
+def replay_lesson(lesson: Lesson, evidence: Iterable[Judgement]) -> None:
     for scene, wanted, shown in evidence:
         (lesson.show if shown else lesson.answer)(scene, wanted)
 

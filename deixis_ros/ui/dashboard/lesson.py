@@ -3,7 +3,7 @@
 import json
 from functools import partial
 
-from deixis_ros.messages.teaching import NO_SCENE, REPLY, Evidence, Prompt, Reply
+from deixis_ros.messages.teaching import NO_SCENE, REPLY, Judgement, Prompt, Reply
 from deixis_ros.ui.dashboard.controls import Buttons, Graph
 from deixis_ros.ui.dashboard.editor import SceneEditor
 from deixis_ros.ui.dashboard.pictures import ScenePainter
@@ -79,7 +79,7 @@ class LessonView:
             ]
         )
 
-    def _evidence(self, evidence: list[Evidence]) -> Html:
+    def _evidence(self, evidence: list[Judgement]) -> Html:
         shown = sum(each.shown for each in evidence)
         title = f"{counted(shown, 'scene')} shown, {counted(len(evidence) - shown, 'answer')}"
         cards = (

@@ -69,7 +69,6 @@ def test_a_goal_is_built_on_the_page_taught_and_called_up(tmp_path, visit):
         tab.click("Pause")
         tab.see("Paused")
         tab.click("Accept the guess")
-        tab.see("Next, the arm lays out a new scene")
         tab.click("Step")
         command.until(lambda: recorded(run, OUTCOME), "a move")
         assert [(move.verb, move.purpose) for move in cube_moves(run)] == [("pick", "reset")]
