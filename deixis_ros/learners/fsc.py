@@ -41,7 +41,7 @@ STEP = np.dtype(
 NOW = np.dtype([("row", np.int64), ("node", np.int64), ("steps", np.int64)])  # steps this episode
 
 
-class Controller(NamedTuple):
+class Fsc(NamedTuple):
     """A percept's row holds, for each node, the logits of actions and nodes, and the baseline."""
 
     percept: History
@@ -82,7 +82,7 @@ class Controller(NamedTuple):
                 _reinforce(self, index)
         _perceive(self, percept)
 
-    def frozen(self, seed: int) -> "Controller":
+    def frozen(self, seed: int) -> "Fsc":
         """It stays stochastic: chance is how a controller gets out of an aliased loop."""
         return self._replace(
             percept=blank_like(self.percept),
@@ -117,20 +117,20 @@ class Controller(NamedTuple):
 
 
 @compiled
-def _perceive(learner: Controller, percept: np.ndarray) -> None:
+def _perceive(learner: Fsc, percept: np.ndarray) -> None:
     restart(learner.percept, percept)
     table, key = learner.table, learner.percept.words
     learner.now.row = find_or_add_row(table, key) if learner.learning else find_row(table, key)
 
 
 @compiled_in_place
-def _parameters(learner: Controller, row: int, node: int) -> np.ndarray:
+def _parameters(learner: Fsc, row: int, node: int) -> np.ndarray:
     width = learner.actions + learner.nodes + 1
     return learner.table.values[row, node * width : (node + 1) * width]
 
 
 @compiled
-def _reinforce(learner: Controller, index: int) -> None:
+def _reinforce(learner: Fsc, index: int) -> None:
     """Update the choices of the episode's step at `index` by the rewards that have followed it."""
     recent, discounted = learner.recent, 0.0
     for later in range(learner.now.steps - 1, index - 1, -1):
@@ -144,7 +144,7 @@ def _reinforce(learner: Controller, index: int) -> None:
 
 
 @compiled
-def _ascend(learner: Controller, logits: np.ndarray, chosen: int, advantage: float) -> None:
+def _ascend(learner: Fsc, logits: np.ndarray, chosen: int, advantage: float) -> None:
     """Along the gradient of advantage * log p(chosen), and that of the entropy."""
     chances, mean_logit = learner.chances, 0.0
     softmax(logits, 1.0, chances)
@@ -164,11 +164,11 @@ def create(
     alpha: Share = 0.1,
     gamma: Share = 0.9,
     entropy: Share = 0.05,
-) -> Controller:
+) -> Fsc:
     """`nodes` is the number of internal states, and `entropy` the weight of its bonus."""
     percept, actions = new_history(senses, 0), len(senses.actions)
     horizon = np.count_nonzero(gamma ** np.arange(MAX_HORIZON, dtype=float) >= SMALLEST_DISCOUNT)
-    return Controller(
+    return Fsc(
         percept=percept,
         table=new_table(percept, nodes * (actions + nodes + 1)),
         recent=np.zeros(horizon, STEP).view(np.recarray),
