@@ -31,7 +31,7 @@ class HelpNeededError(DeixisError):
     """Nobody is there to help, so a trial ends at the first request."""
 
 
-class Session:
+class Rehearsal:
     """The executive's `Ports`. `log` holds every command but the ones that only stand still."""
 
     def __init__(self, rig: VirtualRig, arm: Arm, scene: Scene, seed: int) -> None:
@@ -122,11 +122,11 @@ class Session:
 
 
 @contextmanager
-def session_of(profile: Profile, scene: Scene, seed: int) -> Iterator[Session]:
+def session_of(profile: Profile, scene: Scene, seed: int) -> Iterator[Rehearsal]:
     with VirtualRig(profile, scene, seed, lockstep=True) as rig:
         arm = Arm(profile.arm, profile.layout, rig.port, lockstep=True)
         try:
             arm.connect()
-            yield Session(rig, arm, scene, seed)
+            yield Rehearsal(rig, arm, scene, seed)
         finally:
             arm.controller.close()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.aim.session import HelpNeededError, Session, session_of
+from benchmarks.aim.session import HelpNeededError, Rehearsal, session_of
 from deixis_ros.arm.aim import jacobian
 from deixis_ros.arm.so101.kinematics import JOINTS, ROLL
 from deixis_ros.calibration.self_calibration import self_calibrate
@@ -83,7 +83,7 @@ def gathers_scattered_cubes(seed: int) -> bool:
     return False
 
 
-def _correction(session: Session) -> Correction:
+def _correction(session: Rehearsal) -> Correction:
     failures_before, helped = session.failures, True
     session.errors_m = errors_m = []
     with suppress(HelpNeededError):

@@ -7,7 +7,7 @@ from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from benchmarks.aim.session import HelpNeededError, Session
+from benchmarks.aim.session import HelpNeededError, Rehearsal
 from deixis_ros.arm.aim_filter import AimFilter, aim_path
 from deixis_ros.arm.arm import Arm
 from deixis_ros.arm.settings import Encoders
@@ -72,7 +72,7 @@ def rehearse(profile: Profile, seed: int, moves: int) -> dict[str, Any]:
         settings = rig.arm.model_copy(update={"slow_moves": 0})
         with closing(Arm(settings, rig.layout, lockstep=True)) as arm:
             arm.connect()
-            session = Session(virtual, arm, SCENE, seed)
+            session = Rehearsal(virtual, arm, SCENE, seed)
             session.detector = build_detector(rig.camera, rig.layout)
             session.aim, worked = aim, 0
             with suppress(HelpNeededError):

@@ -15,6 +15,7 @@ from deixis_ros.world.layout import Layout, Pose
 
 DOUBT_M = 0.0027  # the standard deviation from which on the aim is in doubt
 PADS_FORGIVE = 0.42  # an outward error counts for this much in a grasp
+TALL = 3  # cubes under the one to pick
 SEARCH_M = (0.0, 0.0, 0.012, -0.012)  # where a grasp goes, after so many misses at one place
 CALIBRATION = "calibration"  # the purpose of a check's commands
 MEASURED = (None, Doubt.STRAY)  # the doubts with which a reading's poses can be trusted
@@ -108,7 +109,9 @@ class Aiming:
 
     def _pick(self, command: Command, cube: Pose) -> Result:
         assert self._reading, "look before you move"
-        careful, target = self.in_doubt(cube, holding=False), self._searching(cube)
+        # A knock shows only when a move meets it, and then a tall stack has most to lose.
+        careful = cube.z > TALL * self.layout.cube_m or self.in_doubt(cube, holding=False)
+        target = self._searching(cube)
         seen = Pose(*command.cube) if command.cube else cube
         wide = careful and admits_wide_jaws(self._reading, seen, command.turned)
         result = self._command(

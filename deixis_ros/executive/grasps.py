@@ -9,6 +9,7 @@ from deixis_ros.world.layout import Pose
 # level, and above it, where the fingers are thicker. Wide jaws reach further.
 FINGER_M, KNUCKLE_M, WIDER_M = 0.016, 0.028, 0.008
 FINGER_HALF_WIDTH_M, KNUCKLE_HALF_WIDTH_M = 0.007, 0.013
+MISS_M = 0.006  # allowed for beside wide jaws, which are used when the aim is poor
 JAWS_OUTWARD, HAND_INWARD = 0.8, 1.5  # in cube widths from its centre, in the working posture
 SQUARING_RAD = math.radians(15)  # the squeeze itself squares a cube that is turned by less
 TURNS_RAD = (math.radians(-65), math.radians(115))  # what the roll's range allows
@@ -30,7 +31,8 @@ def in_the_way(reading: Reading, target: Pose, wide: bool = False) -> list[Pose]
         outward = ((pose.x * target.x + pose.y * target.y) / radius_m - radius_m) / width_m
         along_m = abs(pose.y * target.x - pose.x * target.y) / radius_m
         rise = (pose.z - target.z) / width_m
-        reach_m = width_m / 2 + (KNUCKLE_M if rise > 0.5 else FINGER_M) + WIDER_M * wide
+        reach_m = width_m / 2 + (KNUCKLE_M if rise > 0.5 else FINGER_M)
+        reach_m += (WIDER_M + MISS_M) * wide
         turn = pose.yaw - math.atan2(target.y, target.x)
         beside = along_m < reach_m + _extent(turn, width_m / 2, width_m / 2)
         if beside and -HAND_INWARD - max(rise, 0) < outward < JAWS_OUTWARD and rise > -0.5:

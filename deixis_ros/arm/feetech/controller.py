@@ -1,5 +1,7 @@
 """The controller for Feetech servos: their torque, limits and alarms."""
 
+import numpy as np
+
 from deixis_ros.arm.controller import (
     TICK_S,
     ArmError,
@@ -7,13 +9,15 @@ from deixis_ros.arm.controller import (
     Health,
     ObstructedError,
 )
-from deixis_ros.arm.feetech.driver import WORKING, Driver
+from deixis_ros.arm.feetech.driver import GENTLE, WORKING, Driver
 from deixis_ros.arm.feetech.health import assess, describe
 from deixis_ros.arm.feetech.protocol import Alarm
 from deixis_ros.arm.model import Vector
 from deixis_ros.arm.so101.kinematics import JAW, JOINTS
 from deixis_ros.arm.streaming import StreamingController
 
+BRAKING_TICKS = 8
+WEAK_AFTER_RESTARTS = 2  # such a supply fails under the current that pressing draws
 GIVE_WAY = Alarm.ANGLE_SENSOR | Alarm.OVERHEAT | Alarm.OVER_CURRENT | Alarm.OVERLOAD
 
 
@@ -56,7 +60,13 @@ class ServoController(StreamingController):
         return self.driver.read()
 
     def enable(self, jaw_rad: float | None = None) -> None:
-        self._start_at(self.driver.power_on(jaw_rad))
+        goals_rad, state = self.driver.power_on(jaw_rad), self.driver.read()
+        for _ in range(BRAKING_TICKS):  # an arm that was in motion stays where it comes to rest
+            if np.abs(state.speeds_rad_s[:JAW]).max() > GENTLE.speed_rad_s / 2:
+                goals_rad = np.append(state.joints_rad[:JAW], goals_rad[JAW])
+                state = self.driver.step(goals_rad)
+        self._start_at(goals_rad)
+        self.feels_contact = self.driver.restarts < WEAK_AFTER_RESTARTS
 
     def use_full_power(self) -> None:
         self.driver.set_limits(WORKING)
