@@ -51,7 +51,7 @@ class Performer:
 
     def perform(self, goal: Goal, fresh: bool = False) -> Performance:
         attempt = self._reach(goal, fresh)
-        self.totals.update(episodes=1, solved=attempt.solved)
+        self.totals.update(episodes=1, solved=int(attempt.solved))
         remember_effects(self.policy)
         return attempt
 
