@@ -42,15 +42,17 @@ def fit(view: View, guess: np.ndarray, place: int) -> tuple[np.ndarray, float]:
 def refine(view: View, cube: np.ndarray, place: int, covered: bool) -> np.ndarray:
     """A fitted cube to a fraction of a pixel, once it is known whether its lid shows."""
     far_weight = 0.0 if covered else 1.0
-    if place in (IN_HAND, LOOSE):  # these are few, and their first fit is the roughest
-        wide = SearchGrid(_steps(view, cube, place, 0.035, 0.07), (5, 4, 5), 0.03, 12, 3)
+    if not covered:  # the arm grasps this one, and its far edges now count in full
+        counts, reach = ((5, 4, 5), 12) if place in (IN_HAND, LOOSE) else ((3, 4, 3), 8)
+        wide = SearchGrid(_steps(view, cube, place, 0.035, 0.07), counts, 0.03, reach, 3)
         start, (cube, score) = cube.copy(), align(view, cube, wide, far_weight)
         for _ in range(3 if place == LOOSE else 0):
             start[YAW] += math.pi / 8
             found, strength = align(view, start, wide, far_weight)
             if strength > score:
                 cube, score = found, strength
-    cube = align(view, cube, _medium(view, cube, place), far_weight)[0]
+    if covered or place in (IN_HAND, LOOSE):
+        cube = align(view, cube, _medium(view, cube, place), far_weight)[0]
     steps = _steps(view, cube, place, 0.015, 0.035)
     return align(view, cube, SearchGrid(steps, (2, 3, 2), 0.025, 4, 3), far_weight)[0]
 

@@ -77,10 +77,10 @@ def find_cubes(image: np.ndarray, colours: ColourModel, judge: Judge) -> list[Fo
 
 
 def _leans_on(cube: Found, other: Found) -> bool:
-    """A half-hidden cube touches one of its own size and another colour."""
+    """A half-hidden cube touches another. One of its own colour must be of much the same size."""
     ratio = cv2.contourArea(cube.outline) / cv2.contourArea(other.outline)
     near = shared(_grown(cube.outline, 1.3), _grown(other.outline, 1.3)) > 0
-    return near and 0.25 < ratio < 1.7 and cube.colour != other.colour
+    return near and (0.8 < ratio < 1.25 if cube.colour == other.colour else 0.25 < ratio < 1.7)
 
 
 def _grown(outline: np.ndarray, factor: float) -> np.ndarray:
