@@ -21,4 +21,4 @@ arm:
 camera:
   source: "0" # a device number or path, a stream URL, or ros:/topic
   size: [640, 480]
-  # `deixis setup` adds lens, colours and empty_scene.
+  # `deixis setup` adds focus, lag_s, lens, colours and empty_scene.
