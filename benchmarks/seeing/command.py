@@ -1,6 +1,7 @@
 """`python -m benchmarks seeing`"""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 import click
@@ -56,14 +57,16 @@ def command(
     if refit:
         _refit(-(-scenes // SCENES_A_ROOM), seed, as_json)
         return
+
+    def room(colours: int, free: bool, index: int) -> RenderedRoom:
+        return RenderedRoom(HELD_OUT, Layout(), [seed, index], colours, free)
+
     result = {}
     counts = {"": min(SCENES_A_ROOM, scenes // 2), **dict.fromkeys(TROUBLES, 2), "foreign": 4}
     for case, (colours, free, _) in CASES.items():
         with progress_bar(case.capitalize()) as progress:
             visits = rendered_visits(
-                lambda i, n=colours, free=free: RenderedRoom(
-                    HELD_OUT, Layout(), [seed, i], n, free
-                ),
+                partial(room, colours, free),
                 -(-scenes // (2 * SCENES_A_ROOM)),
                 counts,
                 progress,
@@ -109,6 +112,7 @@ def _refit(rooms: int, seed: int, as_json: bool) -> None:
 
     with progress_bar("Gathering examples") as progress:
         teacher = gather_examples(rooms, seed, progress)
-    np.savez(WEIGHTS, **fit_networks(teacher.features, teacher.labels, seed))
+    layers = fit_networks(teacher.features, teacher.labels, seed)
+    np.savez(WEIGHTS, first=layers["first"], second=layers["second"], output=layers["output"])
     count = len(teacher.labels)
     print_result({"examples": count}, f"Fitted {WEIGHTS} to {count:,} examples.", as_json)

@@ -120,7 +120,7 @@ class RenderedRoom:
         elif trouble == "foreign" and FOREIGN not in scene.cubes:
             strays = [self._strays(poses, 1)[0]._replace(colour=FOREIGN)]
         elif trouble in ("topple", "scatter"):
-            strays = self._strays(poses, 6 if trouble == "scatter" else random.integers(1, 4))
+            strays = self._strays(poses, 6 if trouble == "scatter" else int(random.integers(1, 4)))
         elif trouble == "decoy":
             strays = [self._decoy(scene)]
         arm, held_pose = self._arm(scene.held)

@@ -52,7 +52,7 @@ def _outlines(
 ) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """Roughly, by painting each solid's box from far to near."""
     solids = [*cubes, *(other for other in others if min(other.half_m) > 2e-4)]  # without labels
-    hulls = [cv2.convexHull(np.float32(each)) for each in view.project(Shapes.of(solids).corners)]
+    hulls = [cv2.convexHull(each.astype("f4")) for each in view.project(Shapes.of(solids).corners)]
     owners = np.full(view.intrinsics.size[::-1], 255, np.uint8)
     for index in np.argsort([-math.dist(each.centre_m, view.position) for each in solids]).tolist():
         cv2.fillConvexPoly(owners, hulls[index].round().astype(np.int32), index)

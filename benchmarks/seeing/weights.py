@@ -142,7 +142,7 @@ def fit_networks(
         weights[0] /= spread[:, None]
         biases[0] -= mean @ weights[0]
         fitted.append([np.vstack(layer) for layer in zip(weights, biases, strict=True)])
-    return {name: np.float32(layer) for name, *layer in zip(LAYERS, *fitted, strict=True)}
+    return {name: np.array(layer, np.float32) for name, *layer in zip(LAYERS, *fitted, strict=True)}
 
 
 def gather_examples(rooms: int, seed: int, progress: Callable[[float], None]) -> Teacher:

@@ -16,6 +16,7 @@ from deixis_ros.vision.columns import (
     for_a_cube,
     occlude,
 )
+from deixis_ros.vision.features import NO_COLOUR
 from deixis_ros.vision.fitting import LOOSE
 from deixis_ros.vision.projection import STRIDE, ProjectedMat
 from deixis_ros.vision.survey import MatSurvey
@@ -25,6 +26,7 @@ NEAREST_M, FURTHEST_M = 0.034, 0.45  # from the pan axis
 FAINT, PLAIN = 55, 130  # the mean clue over a cube's area that earns one try, and several
 MOST_TRIES = 60
 SUSPECT = -1.5  # the log-odds from which a candidate is reported, though it is likelier nothing
+HIDDEN_COST = 3.0  # log-odds against a candidate of which only a fringe would show
 APART_WIDTHS = 0.8  # two fits that are nearer than this are of one cube
 
 
@@ -46,7 +48,7 @@ def find_strays(
         if peak < FAINT:
             break
         if peak > PLAIN:  # a pile looks like a row of cubes that recedes, so begin at its foot
-            pixels = cv2.findNonZero(cv2.compare(density, 0.88 * peak, cv2.CMP_GE)).reshape(-1, 2)
+            pixels = np.argwhere(density >= 0.88 * peak)[:, ::-1]
             centres = projection.cube_centres[pixels[:, 1], pixels[:, 0]]
             nearest = ((centres - projection.view.position) ** 2).sum(axis=1).argmin()
             pixel = pixels[nearest].tolist()
@@ -58,7 +60,8 @@ def find_strays(
         if not in_reach:
             continue
         foot = examine(view, cube_at((*centre, 0.0), layout.cube_m), LOOSE)
-        if (odds := for_a_cube(judge(foot))) < SUSPECT or any(
+        odds = for_a_cube(judge(foot)) - HIDDEN_COST * (foot.bgr == NO_COLOUR)
+        if odds < SUSPECT or any(
             math.dist(foot.pose[:3], at) < APART_WIDTHS * layout.cube_m for at in taken
         ):
             continue

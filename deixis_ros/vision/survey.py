@@ -43,9 +43,7 @@ class MatSurvey:
     def update(self) -> None:
         """Mark as `bare` the blocks that no cube in the view's depths touches."""
         depths = cv2.resize(self._depth, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_NEAREST)
-        self.bare = cv2.compare(
-            cv2.erode(depths, np.ones((4, 4), np.uint8))[1::2, 1::2], CLEAR, cv2.CMP_EQ
-        )
+        self.bare = _mask(cv2.erode(depths, np.ones((4, 4), np.uint8))[1::2, 1::2] == CLEAR)
 
     def areas(self) -> Areas:
         counts = np.zeros((AIR + 1, OTHER + 1))
@@ -55,13 +53,13 @@ class MatSurvey:
 
     def clues_on_the_mat(self) -> np.ndarray:
         """From 0 to 255, how much each block hints at a cube: by a new colour, or new edges."""
-        on_mat = cv2.inRange(self._zones, PAPER, BUSY)
-        return on_mat & cv2.max(cv2.compare(self._findings, 0, cv2.CMP_GT), self._new_edges())
+        on_mat = _mask((self._zones == PAPER) | (self._zones == BUSY))
+        return on_mat & (_mask(self._findings > 0) | self._new_edges())
 
     def clues_anywhere(self) -> np.ndarray:
         """Beside the mat too, where only a cube's colour is a clue."""
         findings = self._find(np.full_like(self._zones, PAPER))
-        return self.clues_on_the_mat() | cv2.compare(findings, CUBE_COLOURED, cv2.CMP_EQ)
+        return self.clues_on_the_mat() | _mask(findings == CUBE_COLOURED)
 
     def density(self, clues: np.ndarray) -> np.ndarray:
         """The mean unexplained clue over a cube's area about each block.
@@ -70,7 +68,7 @@ class MatSurvey:
         """
         bare, window = self.bare, (2 * round(0.55 * self._face**0.5) + 1,) * 2
         inner = cv2.morphologyEx(self._findings & bare, cv2.MORPH_OPEN, SQUARE[:2, :2])
-        coloured = clues & cv2.compare(inner, CUBE_COLOURED, cv2.CMP_EQ)
+        coloured = clues & _mask(inner == CUBE_COLOURED)
         return cv2.add(cv2.blur(clues & bare, window), cv2.blur(coloured, window))
 
     def _find(self, zones: np.ndarray) -> np.ndarray:
@@ -99,6 +97,10 @@ class MatSurvey:
         low, middle, high = (tints[len(tints) * quarter // 4].tolist() for quarter in (1, 2, 3))
         blue, red = (min(max(gain, 0.8), 1.25) for gain in middle)
         return blue, red, (high[1] - low[1]) / 2
+
+
+def _mask(holds: np.ndarray) -> np.ndarray:
+    return holds.view(np.uint8) * np.uint8(255)
 
 
 def _halved(picture: np.ndarray) -> np.ndarray:

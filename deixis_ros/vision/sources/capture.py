@@ -39,8 +39,8 @@ def lock_focus(capture: cv2.VideoCapture, focus: int | None) -> int | None:
             return None
         steady, end = 0, time.monotonic() + FOCUS_S
         while steady < FOCUS_STEADY_FRAMES and time.monotonic() < end and capture.grab():
-            before, focus = focus, round(capture.get(cv2.CAP_PROP_FOCUS))
-            steady = steady + 1 if focus == before else 0
+            now = round(capture.get(cv2.CAP_PROP_FOCUS))
+            steady, focus = steady + 1 if now == focus else 0, now
     capture.set(cv2.CAP_PROP_AUTOFOCUS, 0)
     if focus is None or focus < 0:  # OpenCV's answer for a control that it cannot read
         return None
