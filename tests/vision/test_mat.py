@@ -63,6 +63,6 @@ def test_the_hands_tag_is_printed_at_true_scale(tmp_path):
 
 
 def test_a_cube_size_out_of_range_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"--cube-mm.*32"):
+    with pytest.raises(InputError, match=r"--cube-mm.*40"):
         printed(tmp_path, "--cube-mm", "50")
     assert not list(tmp_path.iterdir())
