@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.endurance.scoring import compare_with_truth
-from tests.nodes.harness import Running, environment, needs_ros
+from tests.nodes.harness import needs_ros, running
 
 pytestmark = needs_ros
 TROUBLES = {"slip", "nudge", "topple", "hand-in-view", "camera-out", "unplug"}
@@ -13,9 +13,7 @@ TROUBLES = {"slip", "nudge", "topple", "hand-in-view", "camera-out", "unplug"}
 
 def endurance(folder, options):
     words = [sys.executable, "-m", "benchmarks", "endurance", *options.split(), "--json"]
-    with Running(
-        [*words, "--out", folder / "run"], Path(__file__).parents[2], environment()
-    ) as command:
+    with running([*words, "--out", folder / "run"], Path(__file__).parents[2]) as command:
         return command.result()
 
 

@@ -62,7 +62,7 @@ def test_a_calibration_reads_the_same_however_it_was_saved(tmp_path, encoding):
         ({"range_max": 4400}, "elbow_flex.range_max: .* less than 4096"),
         ({"homing_offset": 2048}, "elbow_flex.homing_offset: .* 2047"),
         ({"id": 2}, "shoulder_lift shares the id 2"),
-        ({"id": 3.5}, "elbow_flex.id: .* integer"),
+        ({"id": 3.5}, "elbow_flex.id: .* whole number"),
         ({"drive_mode": 7}, "elbow_flex.drive_mode: allowed: 0 or 1"),
         (None, "elbow_flex is missing"),
     ],

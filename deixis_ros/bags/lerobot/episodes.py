@@ -113,7 +113,7 @@ def _resampled(
         if not len(stamps):
             return None
         frames_s = np.interp(stamps - origin_ns, ticks_ns, ticks_s)
-        nearest = np.searchsorted((frames_s[1:] + frames_s[:-1]) / 2, rows_s)
+        nearest = _nearest_frames(frames_s, rows_s)
         if np.abs(frames_s[nearest] - rows_s).max() > MAX_GAP_S:
             return None
         shown[camera] = stamps[nearest]
@@ -121,6 +121,13 @@ def _resampled(
         return None
     measured = _joints_at(shown["front"], recording.measured)
     return Episode(run, shown, measured, _joints_at(shown["front"], recording.commanded))
+
+
+def _nearest_frames(frames_s: np.ndarray, rows_s: np.ndarray) -> np.ndarray:
+    """Rows are first brought into phase with the camera, or jitter would repeat and skip frames."""
+    turn = 2 * np.pi * VIDEO_FPS
+    phase_s = np.angle(np.exp(1j * turn * frames_s).sum()) / turn
+    return np.searchsorted((frames_s[1:] + frames_s[:-1]) / 2, rows_s + phase_s)
 
 
 def _joints_at(stamps_ns: np.ndarray, samples: list[JointState]) -> np.ndarray:
