@@ -137,7 +137,7 @@ class BulletTable:
             self.client.removeBody(self.cubes.pop().body)
 
     def lay_out(self, scene: Scene) -> None:
-        """Clear the table and set up a scene, on the middle slots if it has fewer than the mat."""
+        """Clear the table and set up a scene, from slot 0 on."""
         layout = self.layout
         if len(scene.stacks) > layout.slots or max(scene.heights, default=0) > layout.height:
             raise InputError(f"{scene} does not fit {layout.slots} slots, {layout.height} high")
