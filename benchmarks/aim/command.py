@@ -16,7 +16,7 @@ MOVES_ALLOWED, FAILURES_ALLOWED = 10, 3
 @click.command()
 @click.option("--rigs", type=click.IntRange(1), default=20, show_default=True, help="For each row.")
 @click.option("--moves", type=click.IntRange(2), default=30, show_default=True, help="On each rig.")
-@click.option("--seed", type=click.IntRange(0), default=2000, show_default=True, help="The first.")
+@click.option("--seed", type=click.IntRange(0), default=5000, show_default=True, help="The first.")
 @json_option
 def command(rigs: int, moves: int, seed: int, as_json: bool) -> None:
     """Measure how well the simulated arm corrects its own aim.

@@ -33,7 +33,6 @@ UPRIGHT_M = 0.003  # of a stack that a person built
 DRIFT_RAD = 0.0004  # of a joint's zero, in one move
 
 OFF_CENTRE = 0.15  # a cube that may be held off its middle sits and lands less exactly
-SLIPS_AT = 0.45  # cube widths from its middle
 SURPRISE = 3.4  # deviations between a measurement and its prediction
 
 
@@ -110,13 +109,6 @@ class AimFilter:
     def found_by_search(self) -> bool:
         """A grasp that worked where others missed holds its cube near the middle."""
         return self._update(np.zeros(1), np.eye(len(self.mean))[OFFSET][:1], UNKNOWN_OFFSET_M / 2)
-
-    def squeezed_out(self, joints_rad: Vector, cube: Pose, outward: bool) -> bool:
-        """Pads that close near one edge of a cube push it away from that edge."""
-        point, rates = self._hand(joints_rad)
-        axis = _offset_axes(math.atan2(cube.y, cube.x))[:, :1].T
-        edge_m = SLIPS_AT * self._cube_m * (-1 if outward else 1)
-        return self._update(axis @ (cube[:3] - point) + edge_m, axis @ rates, UNKNOWN_OFFSET_M / 2)
 
     def touched(self, joints_rad: Vector, height_m: float, holding: bool) -> bool:
         """Contact has put the held cube's centre, or else the grasp point, at this height."""

@@ -28,7 +28,8 @@ from deixis_ros.world.scene import Move
 
 SLOW = 0.35  # the share of full speed for a run's first moves, and for parking
 TOUCHING = 0.7  # for feeling for the mat
-CAREFUL = 0.22  # from an unknown pose
+SLOWEST = 0.2  # on a weak supply
+CAREFUL = 0.25  # from an unknown pose
 COOLED_C = 48
 COOLING_S = 1800.0
 
@@ -210,7 +211,7 @@ class Arm:
     def _next_speed(self) -> float:
         share = SLOW if self._moves < self.settings.slow_moves else 1.0
         self._moves += 1
-        return min(self.settings.speed, share, max(CAREFUL, self.controller.speed_limit))
+        return min(self.settings.speed, share, max(SLOWEST, self.controller.speed_limit))
 
     def _pick_or_put(
         self, move: Move, heights: Sequence[int], cube: Pose | None, how: Manner

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deixis_ros.arm.contact import ContactMonitor
-from deixis_ros.arm.controller import LAG_TICKS, ArmState, Controller
+from deixis_ros.arm.controller import LAG_TICKS, Controller
 from deixis_ros.arm.model import GRIPPER, OutOfReachError, Vector
 from deixis_ros.arm.trajectories import (
     PAD_CLEARANCE_M,
@@ -25,7 +25,6 @@ BACK_AWAY_RAD = 0.25
 # The pitches at which a turned wrist keeps a cube nearly level. At 90 it cannot reach the slots.
 UPRIGHT_RAD = (math.radians(80), math.radians(70))
 SLIDING_M_S, SLIDING_OUT_M_S = 0.07, 0.12  # of a fixed pad, as the jaws close and open
-STOPPED_M_S = 0.03  # of a jaw
 WIDE_CLEARANCE_M = 0.014  # beside each open pad, in a wide pick
 LANDING_M, CAREFUL_LANDING_M = 0.007, 0.014  # gone slowly, above where contact is expected
 OVERTRAVEL_M = 0.012  # how far below that a put goes on feeling for it
@@ -109,7 +108,7 @@ class MotionPrimitives:
             touched and planner.where(joints).z_m > grasp.z_m + LANDING_M
         ):  # on the cube, not the mat
             return Landing(False, joints, True)
-        joints = follow(close, how.speed, ROUGHLY_RAD, self._grips).joints_rad
+        joints = follow(close, how.speed, ROUGHLY_RAD).joints_rad
         follow(up, how.speed, NEARLY_RAD if how.rest else ROUGHLY_RAD)
         self._grasp_pitch_rad = grasp.pitch_rad
         self._away = None if how.rest else (way_up[-1], self.controller.goal)
@@ -153,13 +152,6 @@ class MotionPrimitives:
         up = planner.through(contact, *planner.up_from(contact, heights, rest=True))
         self.controller.follow(up, speed, NEARLY_RAD)
         return Landing(True, joints, touched)
-
-    def _grips(self, state: ArmState) -> bool:
-        """Whether the jaw has stopped on a cube, and is sent well past it."""
-        planner, jaw_rad = self.planner, state.joints_rad[GRIPPER]
-        stopped = abs(state.speeds_rad_s[GRIPPER]) < planner.jaw_at(STOPPED_M_S) - planner.jaw_at(0)
-        sent_past = self.controller.goal[GRIPPER] < (planner.squeeze_rad + planner.jaw_at(0)) / 2
-        return bool(stopped and sent_past and jaw_rad < planner.jaw_at(TOUCHING_M))
 
     def _way_out(self, release: Waypoint, heights: Sequence[int], how: Manner) -> Vector:
         planner = self.planner

@@ -15,7 +15,7 @@ from deixis_ros.arm.controller import (
 )
 from deixis_ros.arm.model import GRIPPER, Vector
 
-BRAKING_S = 0.04
+BRAKING_S = 0.06
 STILL_RAD_S = 0.15
 SETTLE_TICKS = 25  # at most
 RAMP_TICKS = 8  # from a standstill back to full speed
@@ -74,7 +74,7 @@ class StreamingController(Controller):
 
     def _stop_pushing(self) -> ArmState:
         self._trim = self._trim_at_start  # the integrator has wound up since
-        self.hold()
+        self.hold(braking_s=0.0)  # any distance to brake in would lie within the obstacle
         for _ in range(LAG_TICKS):
             state = self._step(self.goal[None])
         return state
@@ -115,10 +115,10 @@ class StreamingController(Controller):
                     return state
         raise ObstructedError("the arm keeps falling behind; check its power supply and its limits")
 
-    def hold(self) -> None:
+    def hold(self, braking_s: float = BRAKING_S) -> None:
         """Brake and stand still, keeping the grip."""
         state = self.read()
-        halt = state.joints_rad + state.speeds_rad_s * BRAKING_S
+        halt = state.joints_rad + state.speeds_rad_s * braking_s
         halt = np.median([state.joints_rad, halt, self.goal], axis=0)  # never past the goal
         self.goal = np.append(halt[:GRIPPER], self.goal[GRIPPER])
         self._halt_at(self.goal + self._trim)

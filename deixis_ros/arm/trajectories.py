@@ -14,7 +14,7 @@ from deixis_ros.arm.model import GRIPPER, ArmModel, OutOfReachError, Vector
 from deixis_ros.arm.settings import ArmSettings
 from deixis_ros.world.layout import Layout, Pose
 
-SMOOTHING_TICKS = 6  # a moving average: full speed is reached in 0.12 s, and corners are rounded
+SMOOTHING_TICKS = 7  # a moving average: full speed is reached in 0.14 s, and corners are rounded
 TRAVEL_M_S = 0.6
 LANDING_M_S = 0.08  # for the last millimetres above a stack
 CLEARANCE_M = 0.018  # under a cube that passes over a stack

@@ -18,7 +18,7 @@ LAST_RESORT_M = 0.006  # the same, when no slot is left for another
 TRIALS = LOOKS = 3
 SIDE_M = 0.060  # nearer to the middle, a trial does not show a shift along the arm's reach
 PROBE_RADIUS_M, PROBE_BEARINGS_RAD = 0.170, (-0.6, -0.3, 0.0, 0.3, 0.6)  # inside the row of slots
-PROBE_ROOM_M = 0.060
+PROBE_ROOM_M = 0.060  # from a stray, which might be struck, or hide a cube
 VARIATION_M, VARIATION_RAD = 0.003, math.radians(12)  # less than counts as askew
 
 
@@ -180,10 +180,10 @@ def _trial_slot(reading: Reading, tried: list[int]) -> int:
     it takes bearings that are well apart to tell how the base has shifted.
     """
     layout, heights = reading.layout, reading.scene.heights
-    strays = {pose for _, pose in reading.strays}
 
     def drawbacks(slot: int) -> tuple[float, ...]:
-        crowded = bool(strays & set(in_the_way(reading, layout.cell(slot, 0), wide=True)))
+        cell = layout.cell(slot, 0)
+        crowded = any(math.dist(cell[:2], pose[:2]) < PROBE_ROOM_M for _, pose in reading.strays)
         apart = min(abs(slot - other) for other in [(layout.slots - 1) / 2, *tried])
         return crowded, heights[slot], _is_flanked(heights, slot), -apart
 

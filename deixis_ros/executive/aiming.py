@@ -16,7 +16,7 @@ from deixis_ros.world.layout import Layout, Pose
 DOUBT_M = 0.0027  # the standard deviation from which on the aim is in doubt
 PADS_FORGIVE = 0.42  # an outward error counts for this much in a grasp
 TALL = 3  # cubes under the one to pick
-SEARCH_M = (0.0, 0.0, 0.012, -0.012)  # where a grasp goes, after so many misses at one place
+SEARCH_M = (0.0, 0.0, 0.009, -0.009)  # where a grasp goes, after so many misses in a row
 CALIBRATION = "calibration"  # the purpose of a check's commands
 MEASURED = (None, Doubt.STRAY)  # the doubts with which a reading's poses can be trusted
 
@@ -66,7 +66,7 @@ class Aiming:
         """One pick or put, carefully if the aim is in doubt."""
         cube = self.place_of(command)
         result = self._pick(command, cube) if command.verb == "pick" else self._put(command, cube)
-        self._unseen = (command, result) if result.at else None
+        self._unseen = (command, result) if result.ok else None
         if not result.ok:
             self._landed_on_top = result.touched
             self.count_failure(command.slot, cube)
@@ -76,9 +76,8 @@ class Aiming:
             if self._misses == len(SEARCH_M):  # what was learned in doubt has misled it
                 self.aim.mean = self._trusted
             return result
-        self._misses = 0
         if command.purpose != CALIBRATION:
-            self.failures = 0
+            self.failures = self._misses = 0
         if not self.in_doubt(cube, holding=False):
             self._trusted = self.aim.mean
         return result
@@ -135,7 +134,7 @@ class Aiming:
 
     def _searching(self, cube: Pose) -> Pose:
         """Misses in a row mean that the hand is further off than its open jaws allow for."""
-        shift_m = SEARCH_M[self._failures_at(cube) % len(SEARCH_M)]
+        shift_m = SEARCH_M[max(self._misses, self._failures_at(cube)) % len(SEARCH_M)]
         heading = math.atan2(cube.y, cube.x) + math.pi / 2 * self._landed_on_top
         return cube._replace(
             x=cube.x + shift_m * math.cos(heading), y=cube.y + shift_m * math.sin(heading)
@@ -147,10 +146,6 @@ class Aiming:
 
     def _learn_by_sight(self, command: Command, result: Result, reading: Reading) -> None:
         camera = _camera(reading)
-        if not result.ok:
-            if command.verb == "pick" and command.cube and not (result.touched or command.turned):
-                self._learn_from_miss(Pose(*command.cube), result, reading)
-            return
         if command.verb == "pick":
             if (held := reading.held_pose) and not command.turned:  # or it is shown tilted
                 self._insist(lambda: self.aim.seen(self._joints, held, camera, resting=False))
@@ -159,16 +154,11 @@ class Aiming:
         landed = reading.poses[command.slot][command.heights[command.slot] :]
         if len(landed) != 1 or not self.aim.seen(np.array(result.at), landed[0], camera, True):
             self.aim.doubt()
+            if command.purpose == CALIBRATION:  # the cube was held by an edge, and fell
+                self._misses, self._landed_on_top = self._misses + 1, False
+        else:
+            self._misses = 0
         self.aim.released()
-
-    def _learn_from_miss(self, cube: Pose, result: Result, reading: Reading) -> None:
-        """A cube that now lies a little further in or out was squeezed out of the jaws."""
-        side_m = self.layout.cube_m
-        near = [pose for _, pose in reading.cubes if math.dist(pose[:3], cube[:3]) < side_m]
-        if len(near) == 1 and len(reading.strays) <= 1:  # in a heap, poses are rough
-            moved_m = math.hypot(*near[0][:2]) - math.hypot(*cube[:2])
-            if abs(moved_m) > DOUBT_M:
-                self.aim.squeezed_out(np.array(result.at), cube, outward=moved_m > 0)
 
     def _insist(self, update: Callable[[], bool]) -> None:
         """Take a surprise for a change in the rig."""

@@ -76,9 +76,9 @@ def _true_urdf(model: ArmModel, truth: Simulator) -> ElementTree.Element:
             xyz = np.array(origin.attrib["xyz"].split(), float) + np.array(error_mm) / 1000
             origin.set("xyz", _text(xyz))
     for mesh in robot.iter("mesh"):  # a package is the URDF's folder, or one that holds it
-        name = mesh.attrib["filename"].removeprefix("package://").removeprefix("file://")
-        found = (folder / name for folder in model.urdf.resolve().parents)
-        mesh.set("filename", str(next(filter(Path.exists, found), name)))
+        file = mesh.attrib["filename"].removeprefix("package://").removeprefix("file://")
+        found = (folder / file for folder in model.urdf.resolve().parents)
+        mesh.set("filename", str(next(filter(Path.exists, found), file)))
     return robot
 
 

@@ -81,6 +81,6 @@ def test_a_place_that_fails_again_and_again_is_searched_and_then_reported():
             table.client.setCollisionFilterPair(table.arm, table.stacks()[0][0].body, link, -1, 0)
         assert not any(session.move(Move("pick", 0)) for _ in range(2))
         radii_m = [np.hypot(*c.cube[:2]) for c, _ in session.log if c.verb == "pick"]
-        assert np.ptp(radii_m) == pytest.approx(0.024, abs=0.002)
+        assert np.ptp(radii_m) == pytest.approx(0.018, abs=0.002)
         with pytest.raises(HelpNeededError, match="keeps failing at slot 0"):
             session.move(Move("pick", 0))
