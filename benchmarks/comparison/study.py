@@ -105,7 +105,10 @@ def measure(
 
 
 def summarise(results: dict[str, list[float]]) -> list[dict[str, Any]]:
-    """A run that did not learn counts as its budget, so a baseline's figures are lower bounds."""
+    """A run that did not learn counts as its budget, so a baseline's figures are lower bounds.
+
+    The target is judged by the ratio of the medians.
+    """
     capped = {name: np.minimum(runs, METHODS[name].budget) for name, runs in results.items()}
     rows = []
     for name, runs in capped.items():
@@ -119,6 +122,7 @@ def summarise(results: dict[str, list[float]]) -> list[dict[str, Any]]:
                 "median": float(np.median(runs)),
                 "mean": float(runs.mean()),
                 "ratio": float(ratio),
+                "ratio_of_means": float(runs.mean() / capped[OURS[unit]].mean()),
                 "target": target,
                 "met": None if target is None else bool(ratio >= target),
             }
