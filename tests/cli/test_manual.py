@@ -66,13 +66,10 @@ def teach_in_a_terminal(folder, line):
     return result
 
 
-@needs_ros
-def test_the_readme_s_first_and_last_commands(tmp_path):
+def test_the_readme_begins_with_the_lesson_s_demonstration_and_ends_with_ci_s_tests():
     demonstration, *_, tests = commands("README.md")
-    result = run(tmp_path, demonstration)
-
-    assert result["tested_solved"] == result["tested"] > 0
-    assert result["robot_seconds"] - result["reset_seconds"] < 120
+    lesson = commands("docs/first-lesson.md")
+    assert f"{demonstration.removeprefix('uv run ')} --out runs/demo" in lesson
     assert tests in (ROOT / ".ci" / "run").read_text()
 
 
@@ -85,6 +82,9 @@ def test_the_first_lesson_shows_what_it_says(tmp_path):
         name: results[f"deixis eval runs/{name}"]["score"] for name in ("q", "sarsa", "imagined")
     }
 
+    demonstration = results["deixis sim --out runs/demo"]
+    assert demonstration["tested_solved"] == demonstration["tested"] > 0
+    assert demonstration["robot_seconds"] - demonstration["reset_seconds"] < 120
     taught = results["deixis teach pair --sim"]
     assert (taught["saved"], taught["shown"], taught["solved"]) == (True, 1, 1)
     assert "a red cube lies on a blue cube" in str(results["deixis skills"])
