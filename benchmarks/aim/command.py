@@ -36,7 +36,7 @@ def command(rigs: int, moves: int, seed: int, as_json: bool) -> None:
     gathered = on_each_rig("scatter", trials.gathers_scattered_cubes)
     starts = on_each_rig("off at the start", trials.off_at_the_start)
     works = [work for work, _ in runs]
-    move_s = statistics.mean(work.move_s for work in works)
+    move_s = statistics.mean(work.move_s for work in works if work.first_try)
     result = {
         "after self-calibration": (
             f"{sum(w.first_try for w in works)} of {rigs * moves} moves at the first try; "

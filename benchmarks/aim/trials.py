@@ -11,6 +11,7 @@ from benchmarks.aim.session import HelpNeededError, Rehearsal, session_of
 from deixis_ros.arm.aim import jacobian
 from deixis_ros.arm.so101.kinematics import JOINTS, ROLL
 from deixis_ros.calibration.self_calibration import self_calibrate
+from deixis_ros.errors import DeixisError
 from deixis_ros.sim import meddling
 from deixis_ros.sim.profile import Profile, load_profile
 from deixis_ros.world.scene import COLOURS, Scene
@@ -39,7 +40,10 @@ def work_and_knock(seed: int, moves: int) -> tuple[Work, Correction | None]:
     """Self-calibration, random moves that favour tall stacks, and then a knock to the base."""
     rng = random.Random(seed)
     with session_of(load_profile("crooked"), _random_scene(rng), seed) as session:
-        session.aim = self_calibrate(session.arm, session.detector, session.rig.frame)
+        try:
+            session.aim = self_calibrate(session.arm, session.detector, session.rig.frame)
+        except DeixisError:
+            return Work(moves, 0, 0, math.nan, 0, helped=True), None
         session.aim.doubt()  # as when a run loads it
         worked, helped = 0, True
         with suppress(HelpNeededError):

@@ -35,11 +35,11 @@ def self_calibrate(arm: Arm, detector: Detector, picture: Callable[[], np.ndarra
     free = [slot for slot, height in enumerate(reading.scene.heights) if not height]
     route = [home, *dict.fromkeys(free[:1] + free[-1:]), home]
     for source, target in pairwise(route):
-        for move in (Move("pick", source), Move("put", target)):
-            if (seen := checks.carry(move, reading)) is None:
-                raise DeixisError(
-                    f"the arm's {move.verb} at slot {move.slot} failed, so its aim is too far off "
-                    "to correct; check that its base stands on its outline"
-                )
-            reading = seen
+        held = checks.take(source, reading)
+        if not (seen := held and checks.carry(Move("put", target), held)):
+            raise DeixisError(
+                f"the arm could not move a cube from slot {source} to slot {target}, so its aim is "
+                "too far off to correct; check that its base stands on its outline"
+            )
+        reading = seen
     return aim

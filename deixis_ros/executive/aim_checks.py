@@ -58,6 +58,15 @@ class CheckedMoves:
         done = self._aiming.move(command).ok
         return self._look_for(reading.scene, after(reading.scene, move)) if done else None
 
+    def take(self, slot: int, reading: Reading) -> Reading | None:
+        """The same for a pick, which searches for its cube while the scene stays as it is."""
+        now: Reading | None = reading
+        for _ in SEARCH_M:
+            if now and (held := self.carry(Move("pick", slot), now)):
+                return held
+            now = self._look_for(reading.scene, reading.scene)
+        return None
+
     def _pick(self, command: Command, reading: Reading) -> bool:
         aiming = self._aiming
         cube = aiming.place_of(command)
@@ -84,13 +93,7 @@ class CheckedMoves:
 
     def _rehearse(self, reading: Reading, slot: int, cube: Pose) -> Reading | None:
         """Take a slot's top cube, try it out on free slots while in doubt, and put it back."""
-        scene, held = reading.scene, None
-        for _ in range(len(SEARCH_M)):
-            if held := self.carry(Move("pick", slot), reading):
-                break
-            if not (again := self._look_for(scene, scene)):
-                return None
-            reading = again
+        scene, held = reading.scene, self.take(slot, reading)
         tried = [slot]
         while held and len(tried) < TRIALS and self._aiming.in_doubt(cube, holding=False):
             tried.append(free := _trial_slot(held, tried))
