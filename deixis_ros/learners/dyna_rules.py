@@ -49,7 +49,7 @@ class DynaRules(FrozenPlanner):
         self.rewards = np.zeros(3)  # for the goal, a step and a failure
         self.taught_height = MAX_HEIGHT  # of the table that a teacher's examples stood on
         self.sure = False
-        self._moves = self._dry_moves = 0  # of this session: all, and since the last reward
+        self._moves = self._dry_moves = 0  # in this run, and since the last reward
         self._expected: list[bool] = []  # whether each move of the plan should be rewarded
         self._last_seen: Scene | None = None
         self._recent_cubes: deque[list[str]] = deque(maxlen=3)

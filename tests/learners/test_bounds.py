@@ -44,7 +44,7 @@ def after_strange_colours():
 
 
 def test_values_that_the_senses_lack_are_learned_alike_with_python_checking_every_index():
-    code = "from tests.methods.test_bounds import *; print(json.dumps(after_strange_colours()))"
+    code = "from tests.learners.test_bounds import *; print(json.dumps(after_strange_colours()))"
     interpreted = subprocess.check_output(
         [sys.executable, "-W", "error::RuntimeWarning", "-c", code],
         cwd=Path(__file__).parents[2],

@@ -47,7 +47,7 @@ class Segment(NamedTuple):
 
     first: int
     cost_before: float  # of all earlier examples, and of the change
-    changes: int  # so far in this session
+    changes: int  # since the learner was built or loaded
     drawn: Hypotheses  # with the costs that they had then
     costs: np.ndarray
     age: int = 0  # in examples since it was drawn
