@@ -4,6 +4,8 @@ import json
 import sys
 from pathlib import Path
 
+import pytest
+
 from benchmarks.endurance.scoring import compare_with_truth
 from tests.nodes.harness import needs_ros, running
 
@@ -21,6 +23,7 @@ def notes_of(folder):
     return [json.loads(line) for line in (folder / "truth.jsonl").read_text().splitlines()]
 
 
+@pytest.mark.long
 def test_moves_on_the_crooked_rig_succeed_and_match_the_truth(tmp_path):
     result = endurance(tmp_path, "--arm-moves 20 --seed 11")
     assert (result["first_try"], result["help_requests"], result["wrong_transitions"]) == (1, 0, 0)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from deixis_ros.errors import DeixisError
-from deixis_ros.messages.topics import VERDICT, Verdict
+from deixis_ros.messages.topics import BELIEF, Belief
 from deixis_ros.nodes.runtime import loopback, network
 from tests.nodes.harness import needs_ros, running
 
@@ -79,9 +79,9 @@ def test_nodes_find_each_other_among_forty_other_participants():
         *_, speaker, listener = (
             stack.enter_context(Link(f"node{n}", domain=domain)) for n in range(42)
         )
-        inbox = listener.inbox(VERDICT)
-        speaker.sender(VERDICT)(Verdict(7, True))
-        assert listener.receive(inbox, 120, "the message").id == 7
+        inbox = listener.inbox(BELIEF)
+        speaker.sender(BELIEF)(Belief("found"))  # latched, so it waits for the match
+        assert listener.receive(inbox, 120, "the message").text == "found"
 
 
 @pytest.mark.parametrize("ip", ["0.0.0.0", "::", "192.168.1.7", "239.255.0.1"])

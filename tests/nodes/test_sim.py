@@ -67,6 +67,7 @@ def test_the_graph_the_symbolic_world_and_a_replay_agree(learner, tmp_path):
     assert same_knowledge(saved, plan.policy.learner)
 
 
+@pytest.mark.long
 def test_a_policy_from_the_symbolic_world_solves_blocks2(tmp_path):
     policy = result_of(tmp_path, "train --task blocks2")["policy"]
     result = result_of(tmp_path, f"sim --policy {policy} --frozen --episodes 5")

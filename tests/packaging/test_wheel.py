@@ -50,6 +50,7 @@ def test_the_ament_index_and_the_launch_files_are_installed(prefix):
 
 
 @needs_ros
+@pytest.mark.long
 def test_the_installed_command_runs_the_graph(prefix, tmp_path):
     [packages] = map(str, prefix.glob("lib/*/site-packages"))
     where = [sys.executable, "-c", "from deixis_ros.paths import data_path; print(data_path())"]
@@ -58,3 +59,12 @@ def test_the_installed_command_runs_the_graph(prefix, tmp_path):
     words = [prefix / "bin/deixis", "sim", "--learner", "q", "--arm-moves", "1", "--json"]
     with running(words, tmp_path, PYTHONPATH=packages, XDG_CACHE_HOME=str(tmp_path)) as command:
         assert json.loads(command.finish().out)["arm_moves"] == 1
+
+
+def test_every_file_of_the_package_is_installed(prefix):
+    def files(package):
+        paths = (path for path in package.rglob("*") if path.is_file() and path.suffix != ".pyc")
+        return {path.relative_to(package) for path in paths}
+
+    [installed] = prefix.glob("lib/*/site-packages/deixis_ros")
+    assert files(installed) == files(CHECKOUT / "deixis_ros")

@@ -147,6 +147,7 @@ def test_failures_and_ctrl_c_lose_no_other_run_and_the_same_command_goes_on(fold
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the ray extra")
+@pytest.mark.long
 def test_ray_gives_identical_results_though_a_worker_and_a_host_are_lost(folder):
     if not (shutil.which("ip") and shutil.which("unshare")) or subprocess.call([*APART, "true"]):
         pytest.skip("needs network namespaces")
