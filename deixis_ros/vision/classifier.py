@@ -5,11 +5,12 @@ on simulated rooms by `python -m benchmarks seeing --refit`.
 """
 
 import functools
+import math
 from pathlib import Path
 
 import numpy as np
 
-from deixis_ros.compiled import compiled_with_allocation
+from deixis_ros.compiled import compiled
 
 NOTHING, COVERED, TOP = range(3)
 WEIGHTS = Path(__file__).with_name("weights.npz")
@@ -28,26 +29,34 @@ def _weights() -> list[np.ndarray]:
         return [stored[name] for name in LAYERS]
 
 
-@compiled_with_allocation
 def vote(
     features: np.ndarray, first: np.ndarray, second: np.ndarray, output: np.ndarray
 ) -> np.ndarray:
-    chances = np.full(output.shape[2], LEAST_CHANCE)
-    for network in range(len(first)):
-        hidden = _layer(_layer(features, first[network], 0.0), second[network], 0.0)
-        odds = np.exp(_layer(hidden, output[network], -np.inf).astype(np.float64))
-        for kind in range(len(chances)):
-            chances[kind] += odds[kind] / odds.sum() / len(first)
-    return np.log(chances)
+    verdict = np.zeros(output.shape[2])
+    _vote(features, (first, second, output), np.empty((3, first.shape[2]), np.float32), verdict)
+    return verdict
 
 
-@compiled_with_allocation
-def _layer(inputs: np.ndarray, weights: np.ndarray, floor: float) -> np.ndarray:
-    outputs = weights[-1].copy()
-    for i in range(len(inputs)):
-        value = inputs[i]
-        for j in range(len(outputs)):
-            outputs[j] += value * weights[i, j]
-    for j in range(len(outputs)):
-        outputs[j] = max(outputs[j], floor)
-    return outputs
+@compiled
+def _vote(
+    features: np.ndarray, layers: tuple[np.ndarray, ...], units: np.ndarray, verdict: np.ndarray
+) -> None:
+    networks = len(layers[0])
+    for network in range(networks):
+        for depth in range(3):
+            weights, outputs = layers[depth][network], units[depth]
+            inputs, count = units[depth - 1] if depth else features, len(weights) - 1
+            for j in range(weights.shape[1]):
+                outputs[j] = weights[count, j]
+            for i in range(count):
+                value = inputs[i]
+                if value > 0 or (value and not depth):  # hidden units are rectified
+                    for j in range(weights.shape[1]):
+                        outputs[j] += value * weights[i, j]
+        for kind in range(len(verdict)):
+            against = 0.0
+            for other in range(len(verdict)):
+                against += math.exp(units[2, other] - units[2, kind])
+            verdict[kind] += 1 / (against * networks)
+    for kind in range(len(verdict)):
+        verdict[kind] = math.log(verdict[kind] + LEAST_CHANCE)

@@ -91,25 +91,22 @@ def _row(rgb: Rgb, spread: float) -> tuple[float, ...]:
 @compiled
 def _match(colours: np.ndarray, bgr: Bgr) -> tuple[int, float, float]:
     """Each row holds a colour, its spread, and the index of its name or -1 for a rival."""
-    best, least, runner_up, rival = 0, math.inf, math.inf, math.inf
+    best, least, runner_up, rival, nearest = 0, math.inf, math.inf, math.inf, 0.0
     for colour in range(len(colours)):
         # The negative log-likelihood under Student's t: reflections give errors a long tail.
-        cost = (FREEDOM + 3) / 2 * math.log1p(distance(colours, colour, bgr) ** 2 / FREEDOM)
+        off = distance(colours, colour, bgr)
+        cost = (FREEDOM + 3) / 2 * math.log1p(off * off / FREEDOM)
         cost += 2.5 * math.log(colours[colour, 3])
         if colours[colour, 4] < 0:
             rival = min(rival, cost)
         elif colours[colour, 4] == colours[best, 4]:
-            best, least = (colour, cost) if cost < least else (best, least)
+            best, least, nearest = (colour, cost, off) if cost < least else (best, least, nearest)
         elif cost < least:
-            best, least, runner_up = colour, cost, least
+            best, least, nearest, runner_up = colour, cost, off, least
         else:
             runner_up = min(runner_up, cost)
     rivalry = (least - rival) / RIVAL_COST + (colours[best, 3] == USUAL)
-    return (
-        int(colours[best, 4]),
-        runner_up - least,
-        max(distance(colours, best, bgr) / STRANGE, rivalry),
-    )
+    return int(colours[best, 4]), runner_up - least, max(nearest / STRANGE, rivalry)
 
 
 @compiled
@@ -134,7 +131,8 @@ def distance(colours: np.ndarray, colour: int, bgr: Bgr) -> float:
 
 @compiled
 def pixel(picture: np.ndarray, y: int, x: int) -> Bgr:
-    return picture[y, x, 0] / WHITE, picture[y, x, 1] / WHITE, picture[y, x, 2] / WHITE
+    scale = 1 / WHITE
+    return picture[y, x, 0] * scale, picture[y, x, 1] * scale, picture[y, x, 2] * scale
 
 
 @compiled

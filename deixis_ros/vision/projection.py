@@ -69,7 +69,7 @@ class ProjectedMat:
         paper = image[self.paper]
         order = paper[:, 0].argsort(kind="stable")  # skin and shadows have little blue
         white = paper[order[len(order) // 2 : -len(order) // 8]].mean(axis=0) + 0.1
-        return cv2.transform(image, np.c_[np.diag(WHITE / white), np.full(3, 0.6)])
+        return cv2.transform(image, np.column_stack([np.diag(WHITE / white), (0.6, 0.6, 0.6)]))
 
     def printed_background(self) -> np.ndarray:
         """The mat as it should look, and 0 for all else, which is unknown."""

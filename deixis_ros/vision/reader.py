@@ -15,7 +15,7 @@ from deixis_ros.vision.columns import Candidate, Column, Judge, cube_at
 from deixis_ros.vision.doubts import Findings
 from deixis_ros.vision.fitting import ON_SLOT
 from deixis_ros.vision.pictures import read_picture
-from deixis_ros.vision.projection import AIR, ProjectedMat
+from deixis_ros.vision.projection import AIR, STRIDE, ProjectedMat
 from deixis_ros.vision.reading import Doubt, Reading
 from deixis_ros.vision.settings import CameraSettings
 from deixis_ros.vision.strays import find_strays
@@ -165,12 +165,15 @@ class SceneReader:
         changed = findings.areas.in_air > doubts.IN_AIR_AREA
         self._changed_at_s = min(self._changed_at_s, now_s) if changed else math.inf
         if now_s - self._changed_at_s > SETTLES_S:
-            zones = cv2.resize(projection.zones, projection.size, interpolation=cv2.INTER_NEAREST)
-            self._background[zones == AIR] = 0
+            self._background[_in_pixels(projection.zones) == AIR] = 0
         if sure:
             bare = cv2.erode(findings.bare, np.ones((3, 3), np.uint8))
-            bare = cv2.resize(bare, projection.size, interpolation=cv2.INTER_NEAREST)
-            cv2.copyTo(picture, bare, self._background)
+            cv2.copyTo(picture, _in_pixels(bare), self._background)
+
+
+def _in_pixels(blocks: np.ndarray) -> np.ndarray:
+    wide = cv2.resize(blocks, None, fx=STRIDE, fy=1, interpolation=cv2.INTER_NEAREST)
+    return wide.repeat(STRIDE, axis=0)  # three times as fast as resizing both ways
 
 
 def _cubes(found: Sequence[Column]) -> list[Candidate]:

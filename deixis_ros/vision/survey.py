@@ -14,6 +14,7 @@ _Light = tuple[float, float, float]  # gains of blue and red against green, and 
 
 # What the survey finds in a block. A new SHADE of grey may be a shadow, or a colourless cube.
 UNCHANGED, SHADE, CUBE_COLOURED, OTHER = range(4)
+SAME = 0.04  # a block whose channels changed by less, in sum, needs no closer look
 SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -123,6 +124,8 @@ def _survey(
             if zone == ELSEWHERE or (zone == AIR and not known[y, x]):
                 continue
             bgr, (blue, green, red) = pixel(now, y, x), pixel(before, y, x)
+            if abs(bgr[0] - blue) + abs(bgr[1] - green) + abs(bgr[2] - red) < SAME and known[y, x]:
+                continue
             if zone != AIR and _passes_for_the_mat(bgr, zone):
                 if known[y, x] and not 0.55 < (bgr[1] + 0.05) / (green + 0.05) < 1.7:
                     findings[y, x] = SHADE

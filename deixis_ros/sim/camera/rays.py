@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deixis_ros.compiled import compiled, compiled_with_allocation
+from deixis_ros.compiled import compiled
 from deixis_ros.sim.camera.solids import BALL, BOX, Solid
 from deixis_ros.vision.camera_pose import CameraPose
 
@@ -63,7 +63,8 @@ def draw(
     spans = np.hstack([pixels.min(axis=1) - 2, pixels.max(axis=1) + 3])
     spans = spans.clip(0, np.tile(view.intrinsics.size, 2)).astype(np.int64)
     eye = (float(view.position[0]), float(view.position[1]), float(view.position[2]))
-    faces = _nearest_faces(shapes, spans, eye, rays)
+    faces = np.full(picture.shape[:2], -1, np.int32)
+    _find_faces(faces, np.full(faces.shape, MISS, np.float32), shapes, spans, eye, rays)
     _paint(picture, faces, shapes, _may_shade(shapes, light), eye, rays, light)
 
 
@@ -77,19 +78,22 @@ def _may_shade(shapes: Shapes, light: Light) -> np.ndarray:
     return -np.sort(-np.where(shades, np.arange(len(shades)), -1))
 
 
-@compiled_with_allocation
-def _nearest_faces(shapes: Shapes, spans: np.ndarray, eye: Vector, rays: np.ndarray) -> np.ndarray:
-    """For each pixel, 4 * solid + face, or -1."""
-    size = rays.shape[0] - 1, rays.shape[1] - 1
-    faces = np.full(size, -1, np.int32)
-    depths = np.full(size, MISS, np.float32)
+@compiled
+def _find_faces(
+    faces: np.ndarray,
+    depths: np.ndarray,
+    shapes: Shapes,
+    spans: np.ndarray,
+    eye: Vector,
+    rays: np.ndarray,
+) -> None:
+    """Give each pixel that shows a solid its depth, and 4 * solid + face."""
     for solid in range(len(spans)):
         for v in range(spans[solid, 1], spans[solid, 3]):
             for u in range(spans[solid, 0], spans[solid, 2]):
                 depth, face = _hit(shapes, solid, eye, _ray(rays, v, u, 0.0, 0.0))
                 if depth < depths[v, u]:
                     depths[v, u], faces[v, u] = depth, 4 * solid + face
-    return faces
 
 
 @compiled
