@@ -29,7 +29,8 @@ def figures(values: dict[str, object]) -> Html:
 def belief(text: str) -> Html:
     """What a learner says it has learned. The first line is its gist."""
     gist, _, rest = text.partition("\n")
-    return tag("div.belief", tag("b", gist), rest.strip())
+    lines = rest.strip().splitlines()  # a block each, so that a line that wraps is indented
+    return tag("div.belief", tag("b", gist), *(tag("div", line) for line in lines))
 
 
 def counted(count: int, noun: str) -> str:

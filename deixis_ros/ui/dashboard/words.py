@@ -49,7 +49,9 @@ def alarms(feed: Feed) -> Html:
 
 def episode(step: Step | None, activity: str) -> str:
     if step is None:
-        return "No episode has begun yet."
+        return (
+            "No episode has begun yet. The first start on a machine is slower, since it compiles."
+        )
     return (
         f"Episode {step.episode}: {activity if step.ending == GOING_ON else ENDINGS[step.ending]}."
     )

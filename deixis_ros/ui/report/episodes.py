@@ -37,9 +37,12 @@ class ShownEpisode(NamedTuple):
 
     @property
     def merit(self) -> tuple[bool, ...]:
-        """Best to look at is a solved one that fits, has several moves and shows the end result."""
+        """Best to look at is a solved one that has several moves, fits and shows the end result.
+
+        Without resets, an episode of one move often begins with the goal already built.
+        """
         count = len(self.pictures)
-        return self.is_solved, count <= MAX_PICTURES, count > 2, self.is_frozen, count > 4
+        return self.is_solved, count > 2, count <= MAX_PICTURES, self.is_frozen, count > 4
 
 
 def recorded_episode(bag: Bag, action_names: list[str]) -> ShownEpisode | None:
@@ -61,8 +64,8 @@ def recorded_episode(bag: Bag, action_names: list[str]) -> ShownEpisode | None:
                 )
             glances = 0 if value.arm_moved else glances + 1
             if value.ending != GOING_ON:
-                doing = "frozen" if value.frozen else "learning"
-                title = f"Episode {value.episode} ({doing}), as the camera saw it."
+                name = "A frozen test" if value.frozen else f"Episode {value.episode} (learning)"
+                title = f"{name}, as the camera saw it."
                 episode = ShownEpisode(title, pictures, value.ending == SOLVED, value.frozen)
                 best = episode if best is None or episode.merit >= best.merit else best
     return best and _fitted(best, (decode(picture.jpeg) for picture in best.pictures))

@@ -39,6 +39,11 @@ LEARNED = (
     " of new scenes in at most 1.1 times the fewest moves. Its bands are over goals."
 )
 
+EXPERIMENTS = (
+    "While dyna-rules learns, it moves to test its guesses rather than to earn reward, so its"
+    " curves need not steepen."
+)
+
 Group = list[RunRecord]
 MEASURES: dict[str, Callable[[RunRecord], float | None]] = {
     "episodes": lambda run: _own(run, "episodes"),
@@ -163,10 +168,16 @@ def _learning(groups: Sequence[Group], is_alone: bool) -> Iterator[Html]:
             yield tag("section", tag("div.charts", *charts), _table(rows) if rows else "")
     if any(group[0].summary.family for group in groups):
         yield tag("p.note", LEARNED)
+    if has_curves and any(_experiments(group[0]) for group in groups):
+        yield tag("p.note", EXPERIMENTS)
     if any(group[0].summary.explorer for group in groups):
         yield tag("p.note", "The curve of a learner trained in a model is that of the explorer.")
     if any(len(group) > 1 for group in groups):
         yield tag("p.note", BANDS)
+
+
+def _experiments(run: RunRecord) -> bool:
+    return run.summary.agent == "dyna-rules" and not (run.summary.frozen or run.summary.family)
 
 
 def _results(group: Group, number: int, rivals: Sequence[Group]) -> dict[str, object]:

@@ -22,6 +22,7 @@ from deixis_ros.messages.topics import MODE, RESULT, STATUS, Mode, Result, Statu
 from deixis_ros.training.curves import Point, save_results, write_table
 from deixis_ros.ui.markup import tag
 from deixis_ros.ui.report.charts import draw_solved, wilson_interval
+from deixis_ros.ui.report.episodes import MAX_PICTURES, EpisodePicture, ShownEpisode
 from deixis_ros.ui.report.runs import read_runs
 from tests.bags.recording import record
 from tests.ui.dashboard.conftest import browser, context  # noqa: F401
@@ -62,10 +63,19 @@ def test_a_training_run_gets_a_page_that_stands_alone(trained):
     assert "<script" not in page
     assert "4 of 4 episodes solved" in in_words(page)
     assert "I am rewarded when" in page
+    assert "moves to test its guesses" in page
     assert re.findall(r"<figcaption>(?:Move \d: )?([\w -]+)", page) == [
         *("The start", "pick-up", "put-down", "pick-up")
     ]
     assert {link[:11] for link in re.findall(r'(?:src|href)="([^"]*)', page)} == {"data:image/"}
+
+
+def test_a_long_episode_is_pictured_rather_than_one_of_a_single_move():
+    single, fitting, long = (
+        ShownEpisode("", [EpisodePicture(b"", "")] * (1 + moves), is_solved=True).merit
+        for moves in (1, 4, 2 * MAX_PICTURES)
+    )
+    assert single < long < fitting
 
 
 def test_seeds_share_a_row_with_a_confidence_interval(tmp_path):
