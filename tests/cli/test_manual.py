@@ -7,8 +7,10 @@ import sys
 import termios
 from pathlib import Path
 
+import click
 import pytest
 
+from deixis_ros.cli import main
 from tests.nodes.harness import DEIXIS, deixis, needs_ros, running
 from tests.ui.report.pages import rows_in
 
@@ -109,3 +111,43 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_cited_source_file_exists(page):
+    """A path is given from the root or the package. A bare file name may lie anywhere in them."""
+    roots = [ROOT, ROOT / "deixis_ros"]
+    folders = {folder.name for root in roots for folder in root.iterdir() if folder.is_dir()}
+    for path in re.findall(r"`([\w./-]+)`", page.read_text()):
+        folder, slash, _ = path.partition("/")
+        is_file_or_folder = path.endswith("/") or Path(path).suffix
+        if slash and folder in folders - {"runs"} and is_file_or_folder:
+            assert any((root / path).exists() for root in roots), path
+        elif path.endswith(".py"):
+            sources = [*ROOT.glob(f"*/{path}"), *(ROOT / "deixis_ros").rglob(path)]
+            assert sources, path
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_cited_command_takes_its_options(page):
+    text = page.read_text()
+    lines = [*commands(page), *re.findall(r"`(deixis [^`]+)`", text)]
+    for line in lines if page.name != "CHANGELOG.md" else []:  # which also names what has gone
+        if found := re.match(r"(?:uv run )?deixis ([a-z].*)", line, re.DOTALL):
+            command, words = main.deixis, found[1].split()
+            while isinstance(command, click.Group) and words:
+                command = command.get_command(click.Context(command), words.pop(0))
+                assert command, line
+            options = {name for each in command.params for name in each.opts}
+            assert {word for word in words if word.startswith("--")} <= options, line
+
+
+def test_every_picture_is_shown():
+    text = "".join(page.read_text() for page in PAGES)
+    assert not [p.name for p in ROOT.glob("docs/images/*") if f"images/{p.name})" not in text]
+
+
+def test_the_virtual_rig_s_snippet_picks_up_its_cube(capsys):
+    [snippet] = blocks("docs/virtual-rig.md", "python")
+    exec(snippet, {})
+    assert "holding blue" in capsys.readouterr().out

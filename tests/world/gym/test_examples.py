@@ -58,7 +58,7 @@ def test_stable_baselines3_learns_the_task(folder):
 
 @pytest.mark.parametrize("block", range(2))
 def test_the_manuals_snippets_run(block):
-    snippets = re.findall(r"```python\n(.*?)```", (ROOT / "docs/gymnasium.md").read_text(), re.S)
+    snippets = re.findall(r"```python\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S)
     names = {}
     exec(f"import gymnasium\n{snippets[block]}", names)
     assert "arm_moved" in names["info"]
