@@ -84,7 +84,8 @@ def schedule(*searches: Search) -> np.ndarray:
     """Searches as records, which compiled code reads."""
     for search in searches:  # compiled code checks no bounds
         poses = math.prod(2 * count + 1 for count in search[2:5])
-        assert poses <= MOST_POSES and 2 * search.reach + 5 <= MOST_SAMPLES
+        assert poses <= MOST_POSES
+        assert 2 * search.reach + 5 <= MOST_SAMPLES
     return np.array(list(searches), list(Search.__annotations__.items()))
 
 
