@@ -15,10 +15,30 @@ from deixis_ros.learners.relational.exploration import plan_for_novelty, plan_to
 from deixis_ros.learners.relational.grammar import ALWAYS, vocabulary_for
 from deixis_ros.learners.relational.hypotheses import SUGGESTING_SCENES, domain_of
 from deixis_ros.learners.relational.planner import FrozenPlanner
-from deixis_ros.world.cells import pack_scenes
+from deixis_ros.learners.relational.scenes import random_scenes
+from deixis_ros.world.cells import pack_scenes, to_cells, to_scene
 from deixis_ros.world.predicates import Condition, Formula, in_words
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.senses import Senses
+
+
+def legal_slots(scene: Scene, effects: Effects) -> np.ndarray:
+    """For each slot, whether a cube can be picked or put there."""
+    heights, holding = np.array(scene.heights), scene.held is not None
+    return effects.possible()[int(holding), heights] & (holding | (heights > 0))
+
+
+class RandomQuestions(DynaRules):
+    """dyna-rules, asking about any scene of the shown cubes. It stops by the same test."""
+
+    def __init__(self, senses: Senses, seed: int) -> None:
+        super().__init__(senses, seed)
+        self._rng = np.random.default_rng(seed)
+
+    def best_question(self) -> tuple[Scene, float]:
+        telling, bits = super().best_question()
+        like = to_cells(telling, self.taught_height, self.senses.colours)
+        return to_scene(random_scenes(like, 1, self._rng)[0], self.senses.colours), bits
 
 
 class RandomExploration(DynaRules):
@@ -29,12 +49,7 @@ class RandomExploration(DynaRules):
         self._rng, self._last_slot = np.random.default_rng(seed), -1
 
     def make_plan(self, scene: Scene) -> list[int]:
-        possible, holding = self.effects.possible(), scene.held is not None
-        legal = [
-            slot
-            for slot, height in enumerate(scene.heights)
-            if possible[int(holding), height] and (holding or height)
-        ]
+        legal = np.flatnonzero(legal_slots(scene, self.effects)).tolist()
         self._last_slot = self._rng.choice([s for s in legal if s != self._last_slot] or legal)
         return [int(self._last_slot)]
 
@@ -42,9 +57,13 @@ class RandomExploration(DynaRules):
 class DecisionTree(RandomExploration):
     """CART on the same conditions. Of those that agree on all examples it gets the cheapest."""
 
-    def __init__(self, senses: Senses, seed: int, criterion: str = "entropy") -> None:
+    def __init__(
+        self, senses: Senses, seed: int, criterion: str = "entropy", ccp_alpha: float = 0.0
+    ) -> None:
         super().__init__(senses, seed)
-        self._criterion = criterion
+        self._tree = DecisionTreeClassifier(
+            criterion=criterion, ccp_alpha=ccp_alpha, random_state=0
+        )
 
     def likely_goals(self) -> list[Formula]:
         scenes = [each.scene for each in self.posterior.examples]
@@ -57,8 +76,7 @@ class DecisionTree(RandomExploration):
         simple = [atom for atom in np.argsort(vocabulary.bits) if len(vocabulary.atoms[atom]) == 1]
         splits = truth[simple] ^ truth[simple, :1]  # a condition splits as its negation does
         features = np.array(simple)[np.unique(splits, axis=0, return_index=True)[1]]
-        model = DecisionTreeClassifier(criterion=self._criterion, random_state=0)
-        tree = model.fit(truth[features].T, labels).tree_
+        tree = self._tree.fit(truth[features].T, labels).tree_
 
         def rewarded_leaves(node: int, path: tuple[Condition, ...]) -> Formula:
             if tree.children_left[node] < 0:

@@ -20,7 +20,6 @@ from deixis_ros.training.evaluation import (
 )
 from deixis_ros.training.imagining import teach_in_imagination
 from deixis_ros.training.loop import train
-from deixis_ros.training.resets import PlannedResets
 from deixis_ros.training.teaching import solved_scene
 from deixis_ros.world.base import World
 from deixis_ros.world.cells import after, move_at
@@ -42,19 +41,12 @@ class Trial:
     """Training that can be stopped at any number of moves, tested, and taken up again."""
 
     def __init__(
-        self,
-        task: Task,
-        seed: int,
-        policy: Policy | None = None,
-        mishaps: bool = False,
-        resets: str = "none",
+        self, task: Task, seed: int, policy: Policy | None = None, mishaps: bool = False
     ) -> None:
         self.task, self.seed, self.tally = task, seed, new_tally()
         self.policy = policy or new_policy("dyna-rules", senses_for(task), seed)
         table = symbolic_world(task, self.policy.senses, seed)
-        self.world: World = (
-            without_resets(table) if resets == "none" else PlannedResets(table, task)
-        )
+        self.world: World = without_resets(table)
         if mishaps:
             self.world = NoisyWorld(table, FAILING, MISREADING, seed)
 
@@ -89,15 +81,10 @@ class Examination:
 
     def is_passed(self, policy: Policy) -> bool:
         agent: Any = policy.learner.frozen(0)
-        return self.is_passed_by(agent.make_plan, agent.begin_episode)
-
-    def is_passed_by(
-        self, plan: Callable[[Scene], list[int]], begin: Callable[[], None] = lambda: None
-    ) -> bool:
         failed = made = fewest = 0
         for scene, optimum in self._starts:
-            begin()
-            if moves := self._moves_to_solve(scene, plan):
+            agent.begin_episode()
+            if moves := self._moves_to_solve(scene, agent.make_plan):
                 made, fewest = made + moves, fewest + optimum
             elif TEST_SCENES - (failed := failed + 1) < LEARNED_SHARE * TEST_SCENES:
                 return False

@@ -18,7 +18,7 @@ from deixis_ros.learners.relational.hypotheses import FORMAT_1, MOVED, SHOWN, ST
 from deixis_ros.learners.relational.planner import FrozenPlanner
 from deixis_ros.learners.relational.posterior import MAX_EXAMPLES, Guess, RulePosterior
 from deixis_ros.learners.relational.wording import PUZZLED, say_effects, say_posterior
-from deixis_ros.world.cells import MAX_HEIGHT, pack_scenes, unpack_scenes
+from deixis_ros.world.cells import MAX_HEIGHT, pack_scenes, to_scene, unpack_scenes
 from deixis_ros.world.goal import Goal
 from deixis_ros.world.predicates import Condition, Formula
 from deixis_ros.world.scene import Scene
@@ -154,6 +154,12 @@ class DynaRules(FrozenPlanner):
         plan = exploration.plan_for(scene, goals[0], self.effects) if goals else []
         self._expected = [move == len(plan) - 1 for move in range(len(plan))]
         return plan
+
+    def best_question(self) -> tuple[Scene, float]:
+        """The imagined scene on which a teacher's verdict would tell most, and how many bits."""
+        found, examples = self.posterior.hypotheses(), self.posterior.examples
+        cells, bits = exploration.most_telling_scene(found, examples, self.taught_height)
+        return to_scene(cells, found.vocabulary.colours), bits
 
     def guesses(self) -> list[Guess]:
         """The likeliest rules that differ on this table, best first."""

@@ -44,26 +44,27 @@ def run(world: World, agent: Agent, budget: Budget, tally: Record) -> None:
 
 
 def _run(world: World, agent: Agent, budget: Budget, tally: Record) -> None:
+    """Interpreted, a record's fields are five times faster as items than as attributes."""
     while (
-        tally.episodes < budget.episodes
-        and tally.steps < budget.steps
-        and tally.arm_moves < budget.arm_moves
-        and tally.moves < budget.moves
+        tally["episodes"] < budget.episodes
+        and tally["steps"] < budget.steps
+        and tally["arm_moves"] < budget.arm_moves
+        and tally["moves"] < budget.moves
     ):
-        if not tally.in_episode:
+        if not tally["in_episode"]:
             world.reset()
             agent.start(world.percept)
         action = agent.act()
         reward, ending, arm_moved = world.step(action)
         if ending != INTERRUPTED:
             agent.observe(action, reward, world.percept, ending == SOLVED)
-        tally.steps += 1
-        tally.arm_moves += arm_moved
-        tally.moves += arm_moved
-        tally.reward += reward
-        tally.solved += ending == SOLVED
-        tally.episodes += ending != GOING_ON
-        tally.in_episode = ending == GOING_ON
+        tally["steps"] += 1
+        tally["arm_moves"] += arm_moved
+        tally["moves"] += arm_moved
+        tally["reward"] += reward
+        tally["solved"] += ending == SOLVED
+        tally["episodes"] += ending != GOING_ON
+        tally["in_episode"] = ending == GOING_ON
 
 
 _compiled_run = compiled(_run)

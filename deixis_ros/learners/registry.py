@@ -78,13 +78,13 @@ class _Checked:
     """A user's learner. Compiled worlds trust every action, so its actions are checked here."""
 
     def __init__(self, learner: Any, actions: int) -> None:
-        self._learner, self._actions = learner, actions
+        self.unwrapped, self._actions = learner, actions
 
     def start(self, percept: np.ndarray) -> None:
-        self._learner.start(percept.copy())
+        self.unwrapped.start(percept.copy())
 
     def act(self) -> int:
-        action = operator.index(self._learner.act())
+        action = operator.index(self.unwrapped.act())
         if not 0 <= action < self._actions:
             raise DeixisError(
                 f"the learner chose action {action}; allowed: 0 to {self._actions - 1}"
@@ -92,16 +92,16 @@ class _Checked:
         return action
 
     def observe(self, action: int, reward: float, percept: np.ndarray, ended: bool) -> None:
-        self._learner.observe(action, reward, percept.copy(), ended)
+        self.unwrapped.observe(action, reward, percept.copy(), ended)
 
     def frozen(self, seed: int) -> Agent:
-        return _Checked(self._learner.frozen(seed), self._actions)
+        return _Checked(self.unwrapped.frozen(seed), self._actions)
 
     def knowledge(self) -> Knowledge:
-        return self._learner.knowledge()
+        return self.unwrapped.knowledge()
 
     def recall(self, knowledge: Knowledge) -> None:
-        self._learner.recall(knowledge)
+        self.unwrapped.recall(knowledge)
 
     def explain(self, senses: Senses) -> str:
-        return self._learner.explain(senses)
+        return self.unwrapped.explain(senses)

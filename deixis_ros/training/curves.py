@@ -3,7 +3,9 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from deixis_ros.bags.sessions import Session
 
 POINTS = 100
+HUNDREDTHS = [Fraction(part, POINTS) for part in range(1, POINTS + 1)]
 CURVE, SUMMARY = "curve.csv", "summary.json"
 
 
@@ -41,7 +44,8 @@ class Curve:
     def __init__(self, counts_moves: bool = False) -> None:
         self._counts_moves = counts_moves
         self.points = [Point(moves=0 if counts_moves else None)]
-        self.on_part: Callable[[int], None] = lambda part: None  # after each hundredth
+        self.checkpoints: Collection[Fraction] = ()  # shares of the budget
+        self.on_checkpoint: Callable[[], None] = lambda: None
         self._tally = new_tally()  # of `train`
 
     def so_far(self) -> list[Point]:
@@ -61,10 +65,9 @@ class Curve:
     def retrace(self, sessions: Iterable["Session"]) -> None:
         """Mark each hundredth of the steps that recorded runs learned from."""
         totals = totals_along(sessions, frozen=False)
-        for part in range(1, POINTS + 1):
-            self.mark(
-                dict(zip(Point._fields, totals[_part_of(len(totals) - 1, part)], strict=True))
-            )
+        for share in HUNDREDTHS:
+            row = totals[_part_of(len(totals) - 1, share)]
+            self.mark(dict(zip(Point._fields, row, strict=True)))
 
     def train(
         self,
@@ -81,12 +84,15 @@ class Curve:
                 self.mark(tally)  # there are no hundredths, so each move is marked
             on_progress(share_spent(budget, tally))
 
-        for part in range(1, POINTS + 1):
-            try:
-                train(world, agent, Budget(*(_part_of(n, part) for n in budget)), report, tally)
-            finally:  # also after Ctrl-C
-                self.mark(tally)
-            self.on_part(part)
+        try:
+            for share in sorted({*HUNDREDTHS, *self.checkpoints}):
+                train(world, agent, Budget(*(_part_of(n, share) for n in budget)), report, tally)
+                if POINTS % share.denominator == 0:
+                    self.mark(tally)
+                if share in self.checkpoints:
+                    self.on_checkpoint()
+        finally:  # after Ctrl-C
+            self.mark(tally)
 
 
 def totals_along(sessions: Iterable["Session"], frozen: bool | None = None) -> np.ndarray:
@@ -107,14 +113,14 @@ def budget_of(curve: np.ndarray) -> dict[str, int]:
     """The limit at whose hundredths a curve was marked: release 0.1 did not store the budget."""
     for name in ("steps", "arm_moves", "episodes"):
         totals = set(curve[:, Point._fields.index(name)])
-        if totals == {_part_of(int(max(totals)), part) for part in range(POINTS + 1)}:
+        if totals == {0, *(_part_of(int(max(totals)), share) for share in HUNDREDTHS)}:
             return {name: int(max(totals))}
     return {"steps": int(curve[-1, 0])}
 
 
-def _part_of(total: int, part: int) -> int:
+def _part_of(total: int, share: Fraction) -> int:
     """Rounded up."""
-    return total if total == UNLIMITED else -(-total * part // POINTS)
+    return total if total == UNLIMITED else math.ceil(total * share)
 
 
 def save_results(folder: Path, summary: Mapping[str, Any], points: Sequence[Point]) -> None:

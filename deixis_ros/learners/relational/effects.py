@@ -47,14 +47,17 @@ class Effects:
             for action in range(len(self.counts))
             for covered in range(2 if height else 1)
         ]
-        return max(ways, key=self._success_rate)
+        # Other heights at which no way has worked say nothing about the ways.
+        counts = self.counts[:, int(hand_full)]
+        heights = counts[..., CUBE_PASSES].any(axis=(0, 1))
+        heights[height] = True
+        totals = counts[:, :, heights].sum(axis=2).tolist()
 
-    def _success_rate(self, attempt: Attempt) -> tuple[float, int]:
-        """Its success rate, leaving out the other heights at which no way has worked."""
-        heights = self.counts[:, attempt.hand_full, ..., CUBE_PASSES].sum(axis=(0, 1)) > 0
-        heights[attempt.height] = True
-        failed, passed = self.counts[attempt[:3]][heights].sum(axis=0)
-        return (passed + 1) / (passed + failed + 1), -passed
+        def success_rate(way: Attempt) -> tuple[float, int]:
+            failed, passed = totals[way.arm_action][way.covered]
+            return (passed + 1) / (passed + failed + 1), -passed
+
+        return max(ways, key=success_rate)
 
     def possible(self) -> np.ndarray:
         """[hand is full, stack height]: whether a cube may still pass there.

@@ -3,9 +3,8 @@
 from deixis_ros.errors import InputError
 from deixis_ros.learners.base import Learner
 from deixis_ros.learners.dyna_rules import DynaRules
-from deixis_ros.learners.relational.exploration import most_telling_scene
 from deixis_ros.learners.relational.hypotheses import ANSWERED, SHOWN, Example
-from deixis_ros.world.cells import MAX_CUBES, MAX_SLOTS, to_scene
+from deixis_ros.world.cells import MAX_CUBES, MAX_SLOTS
 from deixis_ros.world.predicates import in_words
 from deixis_ros.world.scene import Scene
 from deixis_ros.world.task import Goal
@@ -21,6 +20,7 @@ class Lesson:
 
     def __init__(self, learner: Learner, height: int) -> None:
         """`height` is how many cubes a stack of an imagined scene may hold."""
+        learner = getattr(learner, "unwrapped", learner)  # a user's subclass may be taught too
         if not isinstance(learner, DynaRules):
             raise InputError("only dyna-rules learns from a teacher's examples")
         self._learner, self._height = learner, height
@@ -83,10 +83,9 @@ class Lesson:
         if self._next[0] != posterior.examples:
             scene = None
             if posterior.rewards:
-                found = posterior.hypotheses()
-                cells, bits = most_telling_scene(found, posterior.examples, self._height)
+                telling, bits = self._learner.best_question()
                 least = min(BITS_A_QUESTION * max(1, self.questions), MOST_BITS_ASKED)
-                scene = to_scene(cells, found.vocabulary.colours) if bits > least else None
+                scene = telling if bits > least else None
             self._next = list(posterior.examples), scene
         return self._next[1]
 

@@ -102,4 +102,11 @@ class SweepFile(Axes):
     test_tasks: Annotated[Some[str], Field(max_length=MAX_TASKS)] | None = None
     test_episodes: Whole = DEFAULT_BUDGET.episodes
     test_points: Annotated[int, Field(ge=1, le=POINTS)] | None = None
+    test_at: Annotated[Some[Whole], Field(max_length=POINTS)] | None = None
     keep_policies: StrictBool = True
+
+    @model_validator(mode="after")
+    def _one_schedule_of_tests(self) -> "SweepFile":
+        if self.test_points and self.test_at:
+            raise ValueError("give test_points or test_at, not both")
+        return self

@@ -79,6 +79,7 @@ def load_grid(path: Path, trusted: Collection[str] = ()) -> SweepGrid:
             tuple({each.name: each for each in test_tasks or [task]}.values()),
             file.test_episodes,
             file.test_points or (1 if choices.moves is None else TEST_POINTS_FOR_MOVES),
+            file.test_at or (),
             file.keep_policies,
             code_digest(str(choices.learner)),
         )
@@ -154,12 +155,17 @@ def _choices(
     for parts in itertools.product(axes[0], parameters, *axes[1:]):
         fields = {name: value for part in parts for name, value in part.items()}
         if fields.pop("teacher") == "scripted":
-            if learner != DEFAULT_LEARNER:
+            if not _can_be_taught(learner):
                 note(f"Only {DEFAULT_LEARNER} learns from a teacher, so the others are left out.")
                 continue
             fields |= {"teacher": "scripted", **dict.fromkeys(("resets", *Budget._fields))}
         fields["imagine"] &= learner != DEFAULT_LEARNER  # it plans in its own model anyway
         yield Choices(learner=learner, **fields)
+
+
+def _can_be_taught(learner: str) -> bool:
+    factory = factory_of(learner)
+    return isinstance(factory, type) and issubclass(factory, factory_of(DEFAULT_LEARNER))  # type: ignore[arg-type]
 
 
 def _tasks(entry: TaskEntry, folder: Path) -> list[tuple[Task, str]]:

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,6 +44,7 @@ class Job:
     test_tasks: tuple[Task, ...]
     test_episodes: int
     test_points: int
+    test_at: tuple[int, ...]
     keep_policies: bool
     code: str  # a `code_digest`
 
@@ -93,7 +95,7 @@ def run_job(job: Job) -> JobResult:
 
 
 class _TestCurve:
-    """Frozen tests at shares of the budget that are evenly spaced on a log scale."""
+    """Frozen tests at the job's checkpoints, and at the end."""
 
     def __init__(self, job: Job, training: Training) -> None:
         self._job, self._training = job, training
@@ -102,9 +104,9 @@ class _TestCurve:
         for task in job.test_tasks:
             check_senses_fit((training.pupil or training.policy).senses, task)
         # A pupil does not exist before the end, and a run without a budget has no shares.
-        if training.description.budget and not training.pupil:
-            self._parts = set(np.geomspace(POINTS, 1, job.test_points).round()) - {POINTS}
-            training.curve.on_part = self._on_part
+        if (budget := training.description.budget) and not training.pupil:
+            training.curve.checkpoints = _checkpoints(job, list(budget.values())[-1])
+            training.curve.on_checkpoint = self._on_checkpoint
 
     def finish(self, policy: Policy) -> list[Row]:
         """The last test on each task, and the totals from which every test on it was passed."""
@@ -117,14 +119,13 @@ class _TestCurve:
             test |= {f"{unit}_to_learn": since.get(unit) for unit in SPENT}
         return final
 
-    def _on_part(self, part: int) -> None:
-        if part in self._parts:
-            began = time.perf_counter()
-            self._test(self._training.policy)
-            self.seconds += time.perf_counter() - began
+    def _on_checkpoint(self) -> None:
+        began = time.perf_counter()
+        self._test(self._training.policy)
+        self.seconds += time.perf_counter() - began
 
     def _test(self, policy: Policy) -> list[Row]:
-        job, point = self._job, self._training.curve.points[-1]
+        job, point = self._job, self._training.curve.so_far()[-1]
         tests = [
             {"test_task": task.name}
             | frozen_test(policy, task, job.choices.seed, job.test_episodes)
@@ -132,6 +133,14 @@ class _TestCurve:
         ]
         self.rows += [{unit: getattr(point, unit) for unit in SPENT} | test for test in tests]
         return tests
+
+
+def _checkpoints(job: Job, limit: int) -> set[Fraction]:
+    """The shares of the budget after which to test, short of the whole."""
+    if job.test_at:
+        return {Fraction(total, limit) for total in job.test_at if total < limit}
+    parts = np.geomspace(POINTS, 1, job.test_points).round()
+    return {Fraction(int(part), POINTS) for part in parts if part < POINTS}
 
 
 def _as_bytes(policy: Policy) -> bytes:
