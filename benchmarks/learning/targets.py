@@ -19,6 +19,7 @@ from benchmarks.learning.trials import (
 )
 from deixis_ros.errors import DeixisError
 from deixis_ros.learners.policy import Policy, new_policy
+from deixis_ros.training.loop import is_done
 from deixis_ros.training.parallel import in_parallel
 from deixis_ros.world.goal_sampling import random_task
 from deixis_ros.world.predicates import Domain
@@ -83,15 +84,15 @@ def _reloaded(policy: Policy) -> Policy:
 
 
 def thinking(colours: int, cubes: int, size: int, seed: int) -> Figures:
-    """The longest choice of 30 moves, scanning included."""
+    """The longest choice of a move until it is sure, scanning included."""
     domain = Domain(tuple(sorted((SIX_COLOURS.cubes[:colours] * cubes)[:cubes])), size, size)
     trial, times = Trial(random_task(np.random.default_rng(seed), domain), seed), []
     Trial(load_task("lift-green"), seed).train(20)  # loads the compiled code
-    for moves in range(1, 31):
+    while not is_done(trial.policy.learner):
         began = time.process_time()
-        trial.train(moves)
+        trial.train(len(times) + 1)
         times.append(time.process_time() - began)
-    return {"CPU s": max(times)}
+    return {"CPU s": max(times), "moves": trial.moves}
 
 
 def by_teaching(goals: str, questions: int, seed: int) -> Figures:
@@ -120,7 +121,7 @@ class Target(NamedTuple):
 class Case(NamedTuple):
     run: Callable[[int], Figures]
     targets: Sequence[Target]
-    share_of_seeds: float = 1.0  # slow cases, and those with few goals, take fewer
+    share_of_seeds: float = 1.0  # slow cases take fewer
 
 
 STATISTICS: dict[str, Callable[..., Any]] = {"share": np.mean, "median": np.median, "most": np.max}
@@ -136,7 +137,7 @@ def _cases() -> Iterator[tuple[str, Case]]:
     ) -> Case:
         return Case(functools.partial(run, *arguments), targets, share)
 
-    budgets = [("one condition", 60, 1.0), ("built-in", 60, 0.5), ("two conditions", 130, 1.0)]
+    budgets = [("one condition", 60, 1.0), ("built-in", 60, 2.0), ("two conditions", 130, 1.0)]
     for goals, moves, share in budgets:
         yield f"{goals}, {moves} moves", case(within, goals, moves, False, share=share)
         yield (
@@ -158,7 +159,7 @@ def _cases() -> Iterator[tuple[str, Case]]:
             case(after_a_change, before, goals, targets=CHANGED, share=share),
         )
     for colours, cubes, size, limit_s in [(6, 18, 6, 0.2), (4, 64, 12, 1.0)]:
-        quick = [Target("CPU s", "most", limit_s)]
+        quick = [Target("CPU s", "most", limit_s), Target("moves", "median")]
         yield (
             f"a move, {cubes} cubes",
             case(thinking, colours, cubes, size, targets=quick, share=0.1),
@@ -191,7 +192,7 @@ def measure_learning(
 ) -> list[dict[str, Any]]:
     """A row for each target of these cases. `met` is None where a figure has no target."""
     counts = {name: max(1, round(len(seeds) * CASES[name].share_of_seeds)) for name in names}
-    jobs = [(name, seed) for name in names for seed in seeds[: counts[name]]]
+    jobs = [(name, seed) for name in names for seed in range(seeds[0], seeds[0] + counts[name])]
     results = defaultdict(list)
     for done, (job, result, error) in enumerate(in_parallel(run_case, jobs, cores), start=1):
         if error:

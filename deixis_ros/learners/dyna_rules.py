@@ -13,6 +13,7 @@ import numpy as np
 
 from deixis_ros.learners.base import Knowledge
 from deixis_ros.learners.relational import exploration
+from deixis_ros.learners.relational.alternatives import with_alternatives
 from deixis_ros.learners.relational.effects import CUBE_PASSES, Effects
 from deixis_ros.learners.relational.hypotheses import FORMAT_1, MOVED, SHOWN, STARTED, Example
 from deixis_ros.learners.relational.planner import FrozenPlanner
@@ -56,6 +57,8 @@ class DynaRules(FrozenPlanner):
         self._scan_is_trusted = self._said_puzzled = self._was_recalled = False
         self._reward_resets = False
         self._out_of_reach: set[Formula] = set()
+        # Each holds the last surprise and the height limit from when that phase began.
+        self._settled_since: tuple[int, int] | None = None
         self._resting_since: tuple[int, int] | None = None
 
     @property
@@ -135,18 +138,28 @@ class DynaRules(FrozenPlanner):
         return experiment.slots or exploration.plan_for_novelty(scene, met, self.effects)
 
     def _experiment(self, scene: Scene) -> exploration.ExperimentPlan:
-        """Once none is worth making, the search rests until something unexpected happens."""
-        posterior = self.posterior
-        if self._resting_since != (now := (posterior.last_surprise, self.effects.height_limit)):
-            self._resting_since = None
-            found, present = posterior.hypotheses(), posterior.present_examples
-            if is_searching := not any(each.rewarded for each in present):
-                found = exploration.tempered(found, present)
-            table = self.effects, self._reward_resets, self._out_of_reach
-            best = exploration.best_experiment(scene, found, posterior.examples, *table)
-            if best.peak_bits >= WORTHWHILE_BITS or (is_searching and best.slots):
-                return best
-            self._resting_since, self.goals = now, self.likely_goals()
+        """Once the posterior has settled, it also tries what else might pay.
+
+        Once nothing is worth trying, the search rests until something unexpected happens.
+        """
+        posterior, effects = self.posterior, self.effects
+        if self._resting_since == (now := (posterior.last_surprise, effects.height_limit)):
+            return exploration.NO_EXPERIMENT
+        self._resting_since = None
+        found, present = posterior.hypotheses(), posterior.present_examples
+        if is_searching := not any(each.rewarded for each in present):
+            found = exploration.tempered(found, present)
+        elif self._settled_since == now:
+            found = with_alternatives(found, present, effects.height_limit)
+        table = effects, self._reward_resets, self._out_of_reach
+        best = exploration.best_experiment(scene, found, posterior.examples, *table)
+        has_settled = best.peak_bits < exploration.SURE_BITS and not is_searching
+        if has_settled and self._settled_since != now:
+            self._settled_since = now
+            return self._experiment(scene)
+        if best.peak_bits >= WORTHWHILE_BITS or (is_searching and best.slots):
+            return best
+        self._resting_since, self.goals = now, self.likely_goals()
         return exploration.NO_EXPERIMENT
 
     def _plan_for_reward(self, scene: Scene) -> list[int]:

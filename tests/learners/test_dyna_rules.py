@@ -75,6 +75,13 @@ def test_with_no_reward_it_gives_up_and_asks_for_an_example():
     assert "no reward in 300 moves. Show it an example" in learner.gave_up
 
 
+def test_it_is_not_sure_of_one_side_of_an_or_before_it_has_tried_the_other():
+    for seed in range(3):  # by the posterior alone, most seeds stop early
+        policy = Trial(EITHER, seed).train()
+        assert policy.learner.sure
+        assert passes_on(policy, EITHER)
+
+
 def test_a_loaded_policy_is_not_sure_until_it_has_checked_and_learns_another_goal(tmp_path):
     save_policy(Trial(TOWER, SEED).train(), tmp_path / "policy.npz")
     policy = Trial(RED_ON_BLUE, SEED, load_policy(tmp_path)).train()

@@ -136,6 +136,13 @@ def _listed(domain: Domain) -> Vocabulary:
     return _compiled(cheapest[:MAX_LISTED], domain)
 
 
+@functools.lru_cache(maxsize=8)
+def short_conditions(domain: Domain) -> Vocabulary:
+    """Those of at most two arguments. Trying each cube alone on each slot would take too long."""
+    short = (each for each in conditions(domain, 2) if len(each.arguments) <= 2)
+    return _compiled([(each,) for each in short if each.predicate != "exactly"], domain)
+
+
 @functools.lru_cache(maxsize=256)
 def _proposed(domain: Domain, scene: Scene) -> Vocabulary:
     """Every run of cubes in the scene, with as many of them as `any` as the limit allows."""

@@ -79,7 +79,7 @@ class Hypotheses(NamedTuple):
         used = np.zeros(len(self.vocabulary.atoms) + 1, bool)
         used[rules[:, :OUTER] // 2] = True
         vocabulary = self.vocabulary.subset(np.flatnonzero(used[:ALWAYS]))
-        return Hypotheses(vocabulary, _renumbered(rules, np.cumsum(used) - 1), self.costs[kept])
+        return Hypotheses(vocabulary, renumbered(rules, np.cumsum(used) - 1), self.costs[kept])
 
 
 def joined(parts: Sequence[Hypotheses]) -> Hypotheses:
@@ -88,12 +88,12 @@ def joined(parts: Sequence[Hypotheses]) -> Hypotheses:
         return parts[0]
     vocabulary, numbers = merged([each.vocabulary for each in parts])
     own_numbers = np.split(numbers, np.cumsum([len(each.vocabulary.atoms) for each in parts]))
-    rules = [_renumbered(each.rules, own) for each, own in zip(parts, own_numbers, strict=False)]
+    rules = [renumbered(each.rules, own) for each, own in zip(parts, own_numbers, strict=False)]
     costs = np.concatenate([each.costs for each in parts])
     return Hypotheses(vocabulary, np.concatenate(rules), costs)
 
 
-def _renumbered(rules: np.ndarray, atoms: np.ndarray) -> np.ndarray:
+def renumbered(rules: np.ndarray, atoms: np.ndarray) -> np.ndarray:
     literals = rules[:, :OUTER]
     literals = np.where(literals == ALWAYS, ALWAYS, 2 * atoms[literals // 2] + literals % 2)
     return np.hstack([literals, rules[:, OUTER:]])
