@@ -100,8 +100,11 @@ class _ForgivingCache(FunctionCache):
 
 
 def _compile(function: FunctionT, **options: object) -> FunctionT:
-    dispatcher = numba.njit(error_model="numpy", **options)(function)
-    if is_jitted(dispatcher) and (folder := _cache_folder(Path(inspect.getfile(function)))):
+    dispatcher = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    if not is_jitted(dispatcher):
+        return function
+    _share_among_constants(dispatcher)
+    if folder := _cache_folder(Path(inspect.getfile(function))):
         # numba reads this setting as it builds a cache; other users of numba keep their own.
         usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
@@ -110,6 +113,14 @@ def _compile(function: FunctionT, **options: object) -> FunctionT:
         finally:
             numba.config.CACHE_DIR = usual_folder
     return cast(FunctionT, dispatcher)
+
+
+def _share_among_constants(dispatcher: Any) -> None:
+    """numba would compile it anew for each constant that a compiled caller passes."""
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda arguments, named: resolve(
+        tuple(map(numba.types.unliteral, arguments)), named
+    )
 
 
 @functools.cache
