@@ -16,6 +16,7 @@ from deixis_ros.nodes.runtime.teaching import hold_class
 from deixis_ros.runs.folder import Phase, RunFolder
 from deixis_ros.training.loop import share_spent, train
 from deixis_ros.training.symbolic import verdict_of
+from deixis_ros.training.warm_up import warm_up
 from deixis_ros.ui.markup import counted
 from deixis_ros.world.base import ENDINGS, GOING_ON, SOLVED, Outcome
 
@@ -29,7 +30,7 @@ class ReportedWorld(RemoteWorld):
     """Tells the console of each episode and the page of each belief, and saves the policy."""
 
     def __init__(self, link: Link, run: RunFolder, policy: Policy) -> None:
-        super().__init__(link)
+        super().__init__(link, lambda: warm_up(policy.name))
         self._run, self._policy, self._tell = run, policy, link.sender(PROGRESS)
         self._tallies = [_tally(run.settings.learning), _tally(run.settings.testing)]
         self._budget, self.news, self._moves = Budget(), "", 0

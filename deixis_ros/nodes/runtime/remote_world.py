@@ -1,6 +1,7 @@
 """The perception node as a `World`, so that any agent can play on the graph."""
 
 import time
+from collections.abc import Callable
 
 import numpy as np
 
@@ -23,8 +24,9 @@ class RefusedError(DeixisError):
 class RemoteWorld:
     """An agent learns of the table only what a percept and a reward tell."""
 
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    def __init__(self, link: Link, meanwhile: Callable[[], None] = lambda: None) -> None:
+        """`meanwhile` is called once, while the camera takes its first look."""
+        self._link, self._meanwhile = link, [meanwhile]
         self._send, self._steps = link.sender(topics.ACTION), link.inbox(topics.STEP)
         self._request_survey = link.sender(topics.SURVEY_REQUEST)
         self._status = link.inbox(topics.STATUS)
@@ -75,6 +77,8 @@ class RemoteWorld:
     def _ask(self, action: Action) -> Step:
         self._id = action.id
         self._send(action)
+        if self._meanwhile:
+            self._meanwhile.pop()()
         # Perception compiles during its first reset and its first step.
         timeout_s = SILENCE_S if self._steps.count > 1 else START_S
         step = self._link.receive(
