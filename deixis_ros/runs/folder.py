@@ -175,10 +175,11 @@ class RunFolder:
         lines = []
         if self.settings.learning.budget is not None and result["tested"]:
             lines.append("That includes the frozen test: {tested_solved} of {tested} new scenes.")
+        resets = ", of which {reset_seconds:,.0f} s for {reset_moves:,} reset moves"
         lines += [
-            "Robot time: {robot_seconds:,.0f} s, of which {reset_seconds:,.0f} s for"
-            " {reset_moves:,} reset moves. Failed moves: {failed_moves:,}."
-            " Requests for help: {help_requests:,}.",
+            "Robot time: {robot_seconds:,.0f} s"
+            + resets * bool(result["reset_moves"])
+            + ". Failed moves: {failed_moves:,}. Requests for help: {help_requests:,}.",
             "Policy: {policy}",
             "Bag:    {bag}",
         ]

@@ -104,10 +104,11 @@ def export(paths: tuple[Path, ...], out: Path, kind: str, table: str, as_json: b
 
 def _export_dataset(paths: tuple[Path, ...], out: Path, as_json: bool) -> None:
     from deixis_ros.bags.lerobot.export import export_dataset
+    from deixis_ros.ui.markup import counted
 
     with progress_bar("Encoding") as show:
         result = export_dataset(paths, out, warn, show)
-    lines = ["{dataset}: {episodes:,} episodes, {frames:,} frames.".format(**result)]
+    lines = [f"{out}: {counted(result['episodes'], 'episode')}, {result['frames']:,} frames."]
     lines += [f"Left out: {count:,} {reason}." for reason, count in result["left_out"].items()]
     print_result(result, "\n".join(lines), as_json)
 

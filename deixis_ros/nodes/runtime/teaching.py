@@ -7,6 +7,7 @@ from contextlib import suppress
 from deixis_ros.errors import InputError
 from deixis_ros.files import check_settings, read_settings, write_json
 from deixis_ros.learners.policy import load_policy, save_policy
+from deixis_ros.learners.registry import DEFAULT_LEARNER
 from deixis_ros.messages.teaching import (
     LAID_OUT,
     LAY_OUT,
@@ -25,6 +26,7 @@ from deixis_ros.runs.effects import with_known_effects
 from deixis_ros.runs.folder import RunFolder, Teaching
 from deixis_ros.teaching.classroom import Classroom
 from deixis_ros.teaching.performer import Performer
+from deixis_ros.training.warm_up import warm_up
 from deixis_ros.world.base import CUT_SHORT, GOING_ON, SOLVED
 from deixis_ros.world.goal import Goal
 from deixis_ros.world.scene import Scene
@@ -55,7 +57,7 @@ class RemoteTeacher:
 
 class RemoteWorkspace(RemoteWorld):
     def __init__(self, link: Link) -> None:
-        super().__init__(link)
+        super().__init__(link, lambda: warm_up(DEFAULT_LEARNER))
         self.frozen = True  # no step teaches the goal
         self._lay_out, self._laid_out = link.sender(LAY_OUT), link.inbox(LAID_OUT)
 
