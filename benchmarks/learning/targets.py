@@ -86,7 +86,8 @@ def _reloaded(policy: Policy) -> Policy:
 def thinking(colours: int, cubes: int, size: int, seed: int) -> Figures:
     """The longest choice of a move until it is sure, scanning included."""
     domain = Domain(tuple(sorted((SIX_COLOURS.cubes[:colours] * cubes)[:cubes])), size, size)
-    trial, times = Trial(random_task(np.random.default_rng(seed), domain), seed), []
+    trial = Trial(random_task(np.random.default_rng(seed), domain), seed)
+    times: list[float] = []
     Trial(load_task("lift-green"), seed).train(20)  # loads the compiled code
     while not is_done(trial.policy.learner):
         began = time.process_time()

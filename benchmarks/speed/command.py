@@ -12,11 +12,14 @@ BENCHMARKS = {
     "compiled": "learning",
     "ndp": "learning",
     "environments": "learning",
+    "proposals": "learning",
+    "goals": "learning",
     "resets": "learning",
     "sweep": "learning",
     "seeing": "rig",
     "simulation": "rig",
     "bags": "rig",
+    "demonstrations": "rig",
     "glances": "graph",
     "waiting": "graph",
 }
@@ -33,9 +36,9 @@ BENCHMARKS = {
 def command(names: tuple[str, ...], as_json: bool) -> None:
     """Time each path that users wait for, beside its baseline.
 
-    All of it takes up to a quarter of an hour, and needs an otherwise idle machine. A NAME is one
-    of arm-moves, tabular, compiled, ndp, environments, resets, sweep, seeing, simulation, bags,
-    glances and waiting.
+    All of it takes about twenty minutes, and needs an otherwise idle machine. A NAME is one
+    of arm-moves, tabular, compiled, ndp, environments, proposals, goals, resets, sweep, seeing,
+    simulation, bags, demonstrations, glances and waiting.
 
     \b
     Examples:

@@ -4,8 +4,9 @@ import os
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -19,6 +20,7 @@ from deixis_ros.nodes.runtime.link import START_S, Link
 
 GLANCES = 4000
 PAUSE_S = 5.0
+FIRST_MOVES = ("touch", "pick")  # a run begins by checking its aim
 
 
 def glances(folder: Path) -> Iterator[Row]:
@@ -67,35 +69,37 @@ def waiting(folder: Path) -> Iterator[Row]:
     """Each baseline here is a limit."""
     help_s = least_seconds(lambda: subprocess.run([*DEIXIS, "--help"], capture_output=True))
     yield Row("deixis --help", "", "s", help_s, 0.3, 1, "less")
-    cold, warm = (
-        deixis(folder, "sim --arm-moves 4", XDG_CACHE_HOME=str(folder))["wall_s"] for _ in range(2)
-    )
-    yield Row("compiling on a first run", "deixis sim", "s", cold - warm, 30, 1, "less")
-    yield from _watched_demonstration(folder)
+    with _until_first_move(folder, "sim") as (_, _, cold_s):
+        pass
+    deixis(folder, "sim --arm-moves 12", XDG_CACHE_HOME=str(folder))  # compiles what is left
+    with _until_first_move(folder, "do tower --sim") as (_, _, warm_s):
+        yield Row("first move", "deixis do", "s", warm_s, 5, 1, "less")
+    with _until_first_move(folder, "sim") as (link, pid, warm_s):
+        yield Row("first move", "deixis sim", "s", warm_s, 5, 1, "less")
+        yield Row("its delay on a first run", "deixis sim", "s", cold_s - warm_s, 15, 1, "less")
+        link.idle(10)
+        yield Row("running graph", "deixis sim", "MB", memory_of_family_mb(pid), 1000, 1, "less")
+        link.caller("pause")()
+        link.idle(20)  # the move ends, and the arm parks
+        before_s = _cpu_seconds(pid)
+        time.sleep(PAUSE_S)
+        share = 100 * (_cpu_seconds(pid) - before_s) / PAUSE_S
+        yield Row("paused graph", "deixis sim", "% of a core", share, 5, 1, "less")
 
 
-def _watched_demonstration(folder: Path) -> Iterator[Row]:
+@contextmanager
+def _until_first_move(folder: Path, line: str) -> Iterator[tuple[Link, int, float]]:
+    """A link to the run, its process id, and the seconds until the arm was told to move."""
     domain, claim = network.claim_domain(shared=False)
     claim.close()
-    environment = {**os.environ, "ROS_DOMAIN_ID": str(domain), "XDG_CACHE_HOME": str(folder)}
+    env = {**os.environ, "ROS_DOMAIN_ID": str(domain), "XDG_CACHE_HOME": str(folder)}
+    quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     with Link("bench", domain=domain) as link:
-        commands, pause, began = link.inbox(COMMAND), link.caller("pause"), time.monotonic()
-        quiet = subprocess.DEVNULL
-        with subprocess.Popen(
-            [*DEIXIS, "sim"], cwd=folder, env=environment, stdin=quiet, stdout=quiet, stderr=quiet
-        ) as run:
+        commands, began = link.inbox(COMMAND), time.monotonic()
+        with subprocess.Popen([*DEIXIS, *line.split()], cwd=folder, env=env, **quiet) as run:
             try:
-                link.receive(commands, START_S, "a move", lambda command: command.verb == "pick")
-                yield Row("first move", "deixis sim", "s", time.monotonic() - began, 5, 1, "less")
-                link.idle(10)
-                memory_mb = memory_of_family_mb(run.pid)
-                yield Row("running graph", "deixis sim", "MB", memory_mb, 1000, 1, "less")
-                pause()
-                link.idle(20)  # the move ends, and the arm parks
-                before_s = _cpu_seconds(run.pid)
-                time.sleep(PAUSE_S)
-                share = 100 * (_cpu_seconds(run.pid) - before_s) / PAUSE_S
-                yield Row("paused graph", "deixis sim", "% of a core", share, 5, 1, "less")
+                link.receive(commands, START_S, "a move", lambda each: each.verb in FIRST_MOVES)
+                yield link, run.pid, time.monotonic() - began
             finally:
                 run.terminate()
 

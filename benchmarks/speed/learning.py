@@ -69,6 +69,7 @@ def tabular(folder: Path) -> Iterator[Row]:
 
 def compiled(folder: Path) -> Iterator[Row]:
     budgets = {"dyna": 500_000, "lion": 2_000_000, "g": 100_000, "u-tree": 20_000}
+    budgets |= {"fsc": 2_000_000, "actor-critic-g": 100_000}
     for learner, steps in budgets.items():
         for name, task in tasks(folder).items():
             plain = _steps_a_second(folder, learner, task, 2000, NUMBA_DISABLE_JIT="1")
@@ -98,6 +99,39 @@ def environments(folder: Path) -> Iterator[Row]:
         )
         yield Row("Gymnasium step", name, "steps/s", one, plain, 2, "more")
         yield Row("Gymnasium vector of 256", name, "steps/s", many, plain, 50, "more")
+
+
+def proposals(folder: Path) -> Iterator[Row]:
+    """Options and the scene view have no peer, so each is set beside the plain blocks world."""
+    for name, task in tasks(folder).items():
+        plain = 100_000 / least_seconds(partial(plain_q_learning, load_task(task), 100_000))
+        for option, value in [("actions", "options"), ("view", "scene")]:
+            ours = _steps_a_second(folder, f"q --{option} {value}", task, 1_000_000)
+            yield Row(f"deixis train, q, {value}", name, "steps/s", ours, plain, 2, "more")
+            keywords: dict[str, Any] = {"task": task, option: value}
+            world: Any = gymnasium.make("deixis_ros:Blocks-v0", **keywords)
+            drawn = np.random.default_rng(SEED).integers(2**30, size=50_000)
+            ours, plain_steps = (
+                len(drawn) / least_seconds(partial(_play, each, (drawn % actions).tolist()), 5)
+                for each, actions in [
+                    (world, world.action_space.n),
+                    (PlainWorld(load_task(task)), ACTIONS),
+                ]
+            )
+            yield Row(f"Gymnasium step, {value}", name, "steps/s", ours, plain_steps, 2, "more")
+
+
+def goals(folder: Path) -> Iterator[Row]:
+    """Whole commands, start-up included. They have no peer."""
+    deixis(folder, "train --task tower")  # so that the timed runs compile nothing
+    for name, task in tasks(folder, small="tower").items():
+        for teacher, what in [
+            ("--teacher scripted", "a whole lesson"),
+            ("", "until sure"),
+        ]:
+            run = deixis(folder, f"train --task {task} --seed {SEED} {teacher}")
+            note = f"{run.get('questions') or run['moves']} {'questions' if teacher else 'moves'}"
+            yield Row(f"deixis train, {what}", name, "s", run["wall_s"], None, 1, "less", note)
 
 
 def _play(world: Any, actions: list[int]) -> None:

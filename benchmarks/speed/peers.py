@@ -109,7 +109,7 @@ def _score(model: Any, tests: Any) -> float:
 
 
 def dqn_steps_a_second(task: str, steps: int = 10_000) -> float:
-    settings = {
+    settings: dict[str, Any] = {
         "gamma": 0.9,
         "learning_rate": 1e-3,
         "batch_size": 64,

@@ -13,6 +13,7 @@ from benchmarks.speed.plain import markers_and_contours
 from benchmarks.speed.rows import Row, deixis, least_seconds, tasks
 from deixis_ros.bags.sessions import read_sessions
 from deixis_ros.errors import refuse
+from deixis_ros.messages.standard import VIDEO_FPS
 from deixis_ros.messages.topics import STEP
 from deixis_ros.sim.profile import Profile, load_profile
 from deixis_ros.sim.virtual_rig import VirtualRig
@@ -64,6 +65,19 @@ def bags(folder: Path) -> Iterator[Row]:
         baseline_s = least_seconds(partial(_decode_steps, bag))
         size = f"{runs[0]['steps']:,} steps"
         yield Row("deixis train --bag, q", size, "s", ours_s, baseline_s, 1 / 1.5, "less")
+
+
+def demonstrations(folder: Path) -> Iterator[Row]:
+    """The export is set against the length of its own videos, without the resets between them."""
+    for episodes in (5, 50):
+        out = f"towers-{episodes}"
+        line = f"do tower --sim --speed max --video --episodes {episodes} --seed {SEED} --out {out}"
+        size, recording = f"{episodes} episodes", deixis(folder, line)
+        export = deixis(folder, f"bag export {out} --format lerobot --out {out}-dataset")
+        video_s, note = export["frames"] / VIDEO_FPS, f"{export['episodes']} kept"
+        yield Row("LeRobot export", size, "s", export["wall_s"], video_s, 5, "less", note)
+        for what, run in [("LeRobot export", export), ("largest node while filming", recording)]:
+            yield Row(what, size, "MB", run["peak_mb"], None, 1, "less")
 
 
 def _decode_steps(bag: Path) -> None:

@@ -24,7 +24,7 @@ class Row(NamedTuple):
     input: str
     unit: str
     ours: float
-    baseline: float | None  # None if the peer is not installed
+    baseline: float | None  # None if there is no peer, or it is not installed
     target: float
     better: Literal["more", "less"]
     note: str = ""
@@ -40,18 +40,18 @@ Benchmark = Callable[[Path], Iterator[Row]]  # given a folder of its own
 
 
 def deixis(folder: Path, line: str, **environment: str) -> dict[str, Any]:
-    """The result of a command, with its whole `wall_s` added."""
-    began = time.perf_counter()
-    finished = subprocess.run(
-        [*DEIXIS, *line.split(), "--json"],
-        cwd=folder,
-        env={**os.environ, **environment},
-        capture_output=True,
-        text=True,
-    )
-    if finished.returncode:
-        raise DeixisError(f"`deixis {line}` failed: {finished.stderr[-500:]}")
-    return {**json.loads(finished.stdout), "wall_s": time.perf_counter() - began}
+    """The result of a command, with its whole `wall_s` and its largest process's `peak_mb`."""
+    words, began = [*DEIXIS, *line.split(), "--json"], time.perf_counter()
+    with tempfile.TemporaryFile("w+") as printed, tempfile.TemporaryFile("w+") as errors:
+        env = {**os.environ, **environment}
+        run = subprocess.Popen(words, cwd=folder, env=env, stdout=printed, stderr=errors)
+        _, run.returncode, usage = os.wait4(run.pid, 0)
+        cost = {"wall_s": time.perf_counter() - began, "peak_mb": usage.ru_maxrss / 1024}
+        printed.seek(0)
+        errors.seek(0)
+        if run.returncode:
+            raise DeixisError(f"`deixis {line}` failed: {errors.read()[-500:]}")
+        return {**json.load(printed), **cost}
 
 
 def tasks(folder: Path, small: str = "blocks2") -> dict[str, str]:

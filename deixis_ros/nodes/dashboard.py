@@ -48,7 +48,9 @@ class CurveHistory:
 
     def add(self, progress: Progress) -> None:
         if not self.curve or progress.episodes != self.progress.episodes:
-            self.curve.append((max(self.status.moves, progress.arm_moves), progress.solved))
+            status = self.status  # up to a second old, which is many arm moves at full speed
+            others = status.reset_moves + status.mending_moves + status.calibration_moves
+            self.curve.append((max(status.moves, progress.arm_moves + others), progress.solved))
         self.progress = progress
 
 

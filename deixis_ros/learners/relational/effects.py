@@ -49,7 +49,7 @@ class Effects:
         ]
         # Other heights at which no way has worked say nothing about the ways.
         counts = self.counts[:, int(hand_full)]
-        heights = counts[..., CUBE_PASSES].any(axis=(0, 1))
+        heights = counts[..., CUBE_PASSES].sum(axis=(0, 1)) > 0
         heights[height] = True
         totals = counts[:, :, heights].sum(axis=2).tolist()
 
