@@ -52,11 +52,12 @@ def set_up(virtual: VirtualRig, seed: int, folder: Path) -> tuple[Rig, AimFilter
 
 def worst_slot_m(virtual: VirtualRig, rig: Rig) -> float:
     """How far from a slot the hand truly goes, by the rig file alone."""
-    layout, errors_m = rig.layout, []
+    layout, errors_m, true = rig.layout, [], virtual.profile.arm
+    rehomed = [j.homing_offset - true.joints[n].homing_offset for n, j in rig.arm.joints.items()]
     for slot in range(layout.slots):
         point_m = layout.cell(slot, 0)[:3] - rig.arm.base_m
         ticks = Encoders(rig.arm).ticks(rig.arm.model.inverse_kinematics(point_m, layout.cube_m, 0))
-        reached = virtual.joints.true_grasp_point(Encoders(virtual.profile.arm).radians(ticks))
+        reached = virtual.joints.true_grasp_point(Encoders(true).radians(ticks + rehomed))
         errors_m.append(math.dist(reached, virtual.table.cell(slot, 0)[:3]))
     return max(errors_m)
 

@@ -25,7 +25,7 @@ from deixis_ros.calibration.self_calibration import self_calibrate
 from deixis_ros.calibration.servo_ids import USUAL_IDS, offer_ids
 from deixis_ros.calibration.tour import Tour
 from deixis_ros.errors import DeixisError
-from deixis_ros.rig import Rig, save_rig
+from deixis_ros.rig import Rig, load_rig, save_rig
 from deixis_ros.vision.detector import build_detector
 from deixis_ros.vision.pictures import write_picture
 from deixis_ros.vision.settings import CameraSettings
@@ -34,6 +34,11 @@ from deixis_ros.vision.tracking import MatTracker
 from deixis_ros.world.palette import STANDARD
 
 BUS_TIMEOUT_S, SWAY_RAD = 0.25, 0.15
+ROOMY_CUBE_MM = 30
+LARGE_CUBES = (
+    f"With cubes over {ROOMY_CUBE_MM} mm, an SO-101's hand can topple the stack beside a low one, "
+    "and a cube can turn in its jaws. Smaller cubes work better."
+)
 CHECKLIST = (
     "Are your cubes {cube_mm:g} mm, the mat for them taped down, the arm clamped on its outline, "
     "the tag cut out, and the camera fixed facing the arm, about 60 cm away and 30 cm high?"
@@ -56,6 +61,8 @@ class SetupWizard:
         if not self.draft.redo:
             self._confirm_checklist()
         person, draft = self.person, self.draft
+        if draft.layout.cube_mm > ROOMY_CUBE_MM and not (draft.arm and draft.arm.ros2_control):
+            self.say(LARGE_CUBES)
         if not (draft.port or (draft.arm and draft.arm.ros2_control)):
             self._save(port=discovery.choose_port(person, discovery.find_ports()))
         settings = draft.camera or CameraSettings(source=discovery.choose_camera(find_cameras()))
@@ -76,7 +83,10 @@ class SetupWizard:
         save_draft(self.draft, self.path)
 
     def _plugged_in(self, arm: ArmSettings) -> ArmSettings:
-        return arm.model_copy(update={"port": self.draft.port})
+        """A part that is done again keeps the pace that its owner has set."""
+        old = load_rig(self.path).arm if self.draft.redo and self.path.exists() else arm
+        pace = old.model_dump(include={"speed", "slow_moves"})
+        return arm.model_copy(update={"port": self.draft.port, **pace})
 
     def _confirm_checklist(self) -> None:
         replaces = f"This replaces {self.path} at the end. " if self.path.exists() else ""

@@ -4,6 +4,7 @@ from contextlib import nullcontext
 import numpy as np
 import pytest
 
+from benchmarks.setup.rehearsal import worst_slot_m
 from deixis_ros.arm.aim_filter import AimFilter, aim_path
 from deixis_ros.arm.feetech import protocol as reg
 from deixis_ros.arm.so101.kinematics import JOINTS, ROLL_RAD, inverse_kinematics
@@ -138,6 +139,21 @@ def test_one_part_is_redone_and_the_rest_of_the_rig_is_kept(tmp_path, name, part
     assert rig.arm == before.arm
     assert (rig.camera.lens == before.camera.lens) == (part == "cubes")
     assert len(rig.camera.colours) >= 4
+
+
+@pytest.mark.parametrize("part", ["servos", pytest.param("arm", marks=pytest.mark.long)])
+def test_a_moved_arm_is_fitted_again_and_keeps_its_pace(tmp_path, part):
+    moved = {"base_shift_mm": [-9, 14], "zero_errors_deg": {"elbow_flex": 5}}
+    path = tmp_path / "rig.yaml"
+    with bench_of(profile_with(arm={"speed": 0.8}, simulator=moved)) as bench:
+        before = bench.rig.profile.rig_at(bench.rig.port, "0")
+        stale = before.arm.with_joint("shoulder_lift", trim_deg=-6, sign=-1)
+        save_rig(before.model_copy(update={"arm": stale}), path)
+        person, draft = interrupted(bench, path, "clear", redo=part)
+        assert ("stop" in person.steps) == (part == "servos")
+        assert draft.fitted
+        assert draft.arm.speed == 0.8
+        assert worst_slot_m(bench.rig, before.model_copy(update={"arm": draft.arm})) < 0.005
 
 
 def test_without_a_calibration_the_joints_are_swept_and_stored(tmp_path):
