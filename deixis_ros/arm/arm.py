@@ -251,13 +251,16 @@ class Arm:
 
     def _recover(self) -> None:
         """Give way to whatever obstructed a motion, and try once to return to rest."""
-        self._ready = False
+        self._ready, speed_limit = False, self.controller.speed_limit
         try:
             if self.controller.enabled and self.controller.give_way():
                 self._primitives.back_away(CAREFUL)
             self._cool_if_warm()
             self._start_up()
         except ObstructedError as error:
+            if SLOWEST < self.controller.speed_limit < speed_limit:  # braking sagged the supply
+                self._recover()
+                return
             if self.controller.enabled:
                 self.controller.give_way()
             raise ArmError(f"{error}, even after backing away; see to the arm") from None
