@@ -27,7 +27,7 @@ CAUSES = {
     "link outward, with height": (0.008, 0.0),
     "link upward, with height": (0.008, 0.0),
 }
-JOINT_ZERO = (1.2 * DEG, 0.35 * DEG)
+JOINT_ZERO = (2.5 * DEG, 0.35 * DEG)
 MAT_SCALE = list(CAUSES).index("mat scale")
 OF_THE_ARM = slice(MAT_SCALE + 1, None)  # its flex, links and zeros
 STIFF_SHARE = 0.05  # of those, in an industrial arm

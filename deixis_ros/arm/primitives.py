@@ -25,7 +25,7 @@ BACK_AWAY_RAD = 0.25
 # The pitches at which a turned wrist keeps a cube nearly level. At 90 it cannot reach the slots.
 UPRIGHT_RAD = (math.radians(80), math.radians(70))
 SLIDING_M_S, SLIDING_OUT_M_S = 0.07, 0.12  # of a fixed pad, as the jaws close and open
-WIDE_CLEARANCE_M = 0.014  # beside each open pad, in a wide pick
+WIDE_CLEARANCE_M = 0.017  # beside each open pad, in a wide pick
 LANDING_M, CAREFUL_LANDING_M = 0.007, 0.014  # gone slowly, above where contact is expected
 OVERTRAVEL_M = 0.012  # how far below that a put goes on feeling for it
 PROBED_M = 0.025  # the same for a touch, above and below

@@ -18,6 +18,7 @@ SMOOTHING_TICKS = 7  # a moving average: full speed is reached in 0.14 s, and co
 TRAVEL_M_S = 0.6
 LANDING_M_S = 0.08  # for the last millimetres above a stack
 CLEARANCE_M = 0.018  # under a cube that passes over a stack
+PLUMB_M = 0.090  # gone straight down, while the base takes up its lag and backlash
 UPRIGHT_UP_TO_M = 0.075
 HEADROOMS_M = (0.030, 0.012, 0.006, 0.0)  # above the rest pose, for a correction of aim
 PAD_CLEARANCE_M = 0.006  # beside each open pad
@@ -94,9 +95,8 @@ class TrajectoryPlanner:
     ) -> Vector:
         """Over the stacks, and slowly down the last `landing_m`."""
         near = end._replace(z_m=end.z_m + landing_m)
-        return self.through(
-            start, *self._over(start, near, heights), end._replace(speed_m_s=LANDING_M_S)
-        )
+        way = self._over(start, near, heights, min(start.z_m, end.z_m + PLUMB_M))
+        return self.through(start, *way, end._replace(speed_m_s=LANDING_M_S))
 
     def up_from(self, start: Waypoint, heights: Sequence[int], rest: bool) -> list[Waypoint]:
         """To the rest pose, or only until the hand is clear of the stack."""
@@ -108,7 +108,9 @@ class TrajectoryPlanner:
         x, y, z = point_m
         return Waypoint(math.atan2(y, x), math.hypot(x, y), z, jaw_rad, self.model.pitch_rad)
 
-    def _over(self, start: Waypoint, end: Waypoint, heights: Sequence[int]) -> list[Waypoint]:
+    def _over(
+        self, start: Waypoint, end: Waypoint, heights: Sequence[int], down_from_m: float = 0.0
+    ) -> list[Waypoint]:
         """Straight up, across above every stack on the way, and straight down."""
         reach = 0.75 * self.layout.pitch_m / self.layout.radius_m  # a hand fits between two stacks
         first, last = sorted((start.bearing_rad, end.bearing_rad))
@@ -118,7 +120,8 @@ class TrajectoryPlanner:
             if first - reach < bearing < last + reach
         ]
         clear_m = (max([1, *passed]) + 0.5) * self.layout.cube_m + CLEARANCE_M
-        return [*self._rise(start, clear_m), *self._rise(end, clear_m)[::-1], end]
+        way_down = self._rise(end, max(clear_m, down_from_m))[::-1]
+        return [*self._rise(start, clear_m), *way_down, end]
 
     def _rise(self, low: Waypoint, z_m: float) -> list[Waypoint]:
         """An upright hand cannot go high, so above that it tilts into the working posture."""

@@ -36,7 +36,8 @@ def self_calibrate(arm: Arm, detector: Detector, picture: Callable[[], np.ndarra
     route = [home, *dict.fromkeys(free[:1] + free[-1:]), home]
     for source, target in pairwise(route):
         held = checks.take(source, reading)
-        if not (seen := held and checks.carry(Move("put", target), held)):
+        lying = held and checks.carry(Move("put", target), held)
+        if not (seen := lying and checks.measure_reach(lying)):
             raise DeixisError(
                 f"the arm could not move a cube from slot {source} to slot {target}, so its aim is "
                 "too far off to correct; check that its base stands on its outline"

@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Sequence
 
 from deixis_ros.executive.aiming import CALIBRATION, DOUBT_M, MEASURED, SEARCH_M, Aiming
-from deixis_ros.executive.grasps import in_the_way
+from deixis_ros.executive.grasps import admits_upright_hand, in_the_way, is_square
 from deixis_ros.messages.topics import Command
 from deixis_ros.vision.reading import Reading
 from deixis_ros.world.cells import after
@@ -15,9 +15,12 @@ from deixis_ros.world.scene import Move, Scene
 
 CHECKED_M = 0.004  # the deviation that will do after a trial, which may be far from its stack
 LAST_RESORT_M = 0.006  # the same, when no slot is left for another
+SLOPE_M = 0.0013  # the deviation in height, further in than a touch, that calls for a second
 TRIALS = LOOKS = 3
+LOW = 2  # a cube that is knocked off a stack of this height stays in reach
 SIDE_M = 0.060  # nearer to the middle, a trial does not show a shift along the arm's reach
-PROBE_RADIUS_M, PROBE_BEARINGS_RAD = 0.170, (-0.6, -0.3, 0.0, 0.3, 0.6)  # inside the row of slots
+PROBE_INSIDE_M, PROBE_INNERMOST_M = 0.030, 0.170  # from the row of slots, and from the base
+PROBE_BEARINGS_RAD = (-0.6, -0.3, 0.0, 0.3, 0.6)
 PROBE_ROOM_M = 0.060  # from a stray, which might be struck, or hide a cube
 VARIATION_M, VARIATION_RAD = 0.003, math.radians(12)  # less than counts as askew
 
@@ -29,27 +32,25 @@ class CheckedMoves:
         self._aiming, self._layout, self._look = aiming, aiming.layout, look
         self.variation: random.Random | None = None  # if set, resets shift and turn their cubes
         self._feels_contact = True
+        self._centrings = 0  # called for in a row; an arm may be unable to make one
 
     def move(self, command: Command, reading: Reading) -> bool:
         """Whether a pick or put worked. `command.heights` may be newer than the last reading."""
         return (self._pick if command.verb == "pick" else self._put)(command, reading)
 
     def probe(self, reading: Reading, near: Pose) -> None:
-        """Touch the mat with the empty hand, at the nearest place with room for a poor aim."""
-        heights = reading.scene.heights
-        places = [
-            cell
-            for slot, cell in enumerate(self._layout.stacks)
-            if not heights[slot] and not _is_flanked(heights, slot)
-        ]
-        for bearing in PROBE_BEARINGS_RAD:
-            x, y = PROBE_RADIUS_M * math.cos(bearing), PROBE_RADIUS_M * math.sin(bearing)
-            places.append(Pose(x, y, 0.0, bearing))
-        strays = [pose for _, pose in reading.strays]
-        free = [p for p in places if all(math.dist(p[:2], s[:2]) > PROBE_ROOM_M for s in strays)]
-        if free and self._feels_contact:
-            place = min(free, key=lambda each: math.dist(each[:2], near[:2]))
-            self._feels_contact = self._aiming.touch(place, heights)
+        """Touch the mat with the empty hand, and again further in if the slope is unknown.
+
+        Errors of the joints' zeros tilt the hand's path, so the slope tells of the reach as well.
+        """
+        aiming, places = self._aiming, _probe_places(reading)
+        for second in (False, True):
+            if not places or not self._feels_contact:
+                return
+            ring = places.pop(-second)
+            near = min(ring, key=lambda each: math.dist(each[:2], near[:2]))
+            if not second or aiming.unsure_of_height(near, False, SLOPE_M):
+                self._feels_contact = aiming.touch(near, reading.scene.heights)
 
     def carry(self, move: Move, reading: Reading) -> Reading | None:
         """A move of a check, and the look after it. None unless both went as planned."""
@@ -67,21 +68,40 @@ class CheckedMoves:
             now = self._look_for(reading.scene, reading.scene)
         return None
 
+    def measure_reach(self, reading: Reading) -> Reading | None:
+        """Centre a cube between jaws that close along the reach, if the aim needs that.
+
+        Ordinary jaws leave a cube as far out as it lay, so that an error along the reach cancels
+        between pick and put. These leave it where the hand really is.
+        """
+        aiming = self._aiming
+        slots = (
+            s for s in _lone_cubes(reading) if not aiming.unsure_of_bearing(reading.poses[s][0])
+        )
+        if (slot := next(slots, None)) is None:
+            return reading
+        cube, cell = reading.poses[slot][0], self._layout.cell(slot, 0)
+        self._centrings = self._centrings + 1 if aiming.unsure_of_reach(cell) else 0
+        if not 0 < self._centrings <= TRIALS:
+            return reading
+        turn_rad = math.copysign(math.pi / 2, aiming.aim.model.fixed_pad)
+        held = after(reading.scene, Move("pick", slot))
+        for verb, scene, pose in (("pick", reading.scene, cube), ("put", held, cell)):
+            turned = pose._replace(yaw=pose.yaw + turn_rad)
+            command = Command(0, verb, slot, scene.heights, turned, verb == "put", CALIBRATION)
+            if not aiming.move(dataclasses.replace(command, turned=True)).ok:
+                return None
+        return self._look_for(held, reading.scene)
+
     def _pick(self, command: Command, reading: Reading) -> bool:
         aiming = self._aiming
         cube = aiming.place_of(command)
-        if aiming.unsure_of_height(command.slot, holding=False):
+        if aiming.unsure_of_height(self._layout.cell(command.slot, 0), holding=False):
             self.probe(reading, cube)
-        if aiming.in_doubt(cube, holding=False) and reading.doubt in MEASURED:
-            slot = safest_pick(reading)
-            # A cube that is safe to take, and can be tried out to one side, is its own check.
-            needed = _is_risky(reading, cube) or not _has_free_side_slot(reading, cube)
-            if slot is not None and needed and reading.poses[slot][-1] != cube:
-                if not (now := self._rehearse(reading, slot, cube)):
-                    return False
-                tops = zip(reading.poses, now.poses, strict=True)
-                moved = {old[-1]: new[-1] for old, new in tops if old}
-                command = dataclasses.replace(command, cube=moved.get(cube, command.cube))
+        if reading.doubt in MEASURED and command.cube:
+            if not (now := self._check_before_pick(reading, cube)):
+                return False
+            command = command if now is reading else _retargeted(command, now)
         if not aiming.in_doubt(cube, holding=False):
             return aiming.move(command).ok
         if command.rest or command.turned:
@@ -90,6 +110,18 @@ class CheckedMoves:
         if done:
             self._look(())  # the held cube tells most about the aim
         return done
+
+    def _check_before_pick(self, reading: Reading, cube: Pose) -> Reading | None:
+        now = self.measure_reach(reading)
+        if not now or not self._aiming.in_doubt(cube, holding=False):
+            return now
+        slot = safest_pick(now)
+        # A cube that is safe to take, and can be tried out to one side, is its own check.
+        needed = _is_risky(now, cube) or not _has_free_side_slot(now, cube)
+        if slot is None or not needed or not _is_safer(now, now.poses[slot][-1], cube):
+            return now
+        now = self._rehearse(now, slot, cube)
+        return now and self.measure_reach(now)
 
     def _rehearse(self, reading: Reading, slot: int, cube: Pose) -> Reading | None:
         """Take a slot's top cube, try it out on free slots while in doubt, and put it back."""
@@ -107,6 +139,7 @@ class CheckedMoves:
 
     def _try_out(self, held: Reading, slot: int) -> Reading | None:
         lying = self.carry(Move("put", slot), held)
+        lying = lying and self.measure_reach(lying)
         return lying and self.carry(Move("pick", slot), lying)
 
     def _put(self, command: Command, reading: Reading) -> bool:
@@ -154,16 +187,64 @@ class CheckedMoves:
 
 
 def safest_pick(reading: Reading) -> int | None:
-    """Of the stacks whose top cube has room for wide jaws, the lowest and then the outermost."""
+    """Of the stacks whose top cube has room for wide jaws, a square one, low and far out."""
     tops = {slot: stack[-1] for slot, stack in enumerate(reading.poses) if stack}
     safe = (slot for slot, top in tops.items() if not in_the_way(reading, top, wide=True))
     heights = reading.scene.heights
-    return min(safe, key=lambda s: (heights[s], -abs(tops[s].y)), default=None)
+    return min(
+        safe, key=lambda s: (not is_square(tops[s]), heights[s], -abs(tops[s].y)), default=None
+    )
+
+
+def _retargeted(pick: Command, reading: Reading) -> Command:
+    """At its cube as that lies after a check, which may have moved it."""
+    cube = min((pose for _, pose in reading.cubes), key=lambda p: math.dist(p[:3], pick.cube[:3]))
+    if math.dist(cube[:3], pick.cube[:3]) > reading.layout.cube_m:
+        return pick
+    return dataclasses.replace(pick, cube=cube._replace(yaw=pick.cube[3]) if pick.turned else cube)
+
+
+def _probe_places(reading: Reading) -> list[list[Pose]]:
+    """Where the hand has room for a poor aim, in rings from the free slots inward."""
+    layout, heights = reading.layout, reading.scene.heights
+    free = [slot for slot, height in enumerate(heights) if not height]
+    rings = [[layout.cell(slot, 0) for slot in free if not _is_flanked(heights, slot)]]
+    for radius_m in (layout.radius_m - layout.cube_m / 2 - PROBE_INSIDE_M, PROBE_INNERMOST_M):
+        ring = (
+            Pose(radius_m * math.cos(b), radius_m * math.sin(b), 0.0, b) for b in PROBE_BEARINGS_RAD
+        )
+        rings.append([place for place in ring if not in_the_way(reading, place, wide=True)])
+    return list(filter(None, ([p for p in ring if not _is_crowded(reading, p)] for ring in rings)))
+
+
+def _is_crowded(reading: Reading, place: Pose) -> bool:
+    return any(math.dist(place[:2], pose[:2]) < PROBE_ROOM_M for _, pose in reading.strays)
+
+
+def _lone_cubes(reading: Reading) -> list[int]:
+    """The slots whose only cube lies square, with room for an upright hand: outermost first."""
+    cubes = {slot: stack[0] for slot, stack in enumerate(reading.poses) if len(stack) == 1}
+    fit = (
+        slot
+        for slot, cube in cubes.items()
+        if is_square(cube) and admits_upright_hand(reading, cube) and not _is_crowded(reading, cube)
+    )
+    return sorted(fit, key=lambda slot: -abs(cubes[slot].y))
 
 
 def _is_risky(reading: Reading, cube: Pose) -> bool:
     """Whether a grasp that is off could topple a stack or stir up a heap."""
-    return cube.z > 2 * reading.layout.cube_m or bool(in_the_way(reading, cube, wide=True))
+    return cube.z > LOW * reading.layout.cube_m or bool(in_the_way(reading, cube, wide=True))
+
+
+def _is_safer(reading: Reading, top: Pose, cube: Pose) -> bool:
+    """A stray on the mat is less of a risk than a tall stack, or a cube that is not square."""
+    side_m = reading.layout.cube_m
+    is_stray = any(math.dist(cube[:3], pose[:3]) < side_m / 2 for _, pose in reading.strays)
+    tall = top.z > LOW * side_m
+    return math.dist(top[:3], cube[:3]) > side_m / 2 and not (
+        is_stray and (tall or not is_square(top))
+    )
 
 
 def _has_free_side_slot(reading: Reading, taken: Pose) -> bool:
@@ -185,8 +266,7 @@ def _trial_slot(reading: Reading, tried: list[int]) -> int:
     layout, heights = reading.layout, reading.scene.heights
 
     def drawbacks(slot: int) -> tuple[float, ...]:
-        cell = layout.cell(slot, 0)
-        crowded = any(math.dist(cell[:2], pose[:2]) < PROBE_ROOM_M for _, pose in reading.strays)
+        crowded = _is_crowded(reading, layout.cell(slot, 0))
         apart = min(abs(slot - other) for other in [(layout.slots - 1) / 2, *tried])
         return crowded, heights[slot], _is_flanked(heights, slot), -apart
 

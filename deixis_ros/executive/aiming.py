@@ -7,13 +7,15 @@ from collections.abc import Callable
 import numpy as np
 
 from deixis_ros.arm.aim_filter import AimFilter
+from deixis_ros.arm.knocks import KnockDetector
 from deixis_ros.arm.model import OutOfReachError, Vector
-from deixis_ros.executive.grasps import admits_wide_jaws, grasp_turn
+from deixis_ros.executive.grasps import admits_wide_jaws, grasp_turn, is_square
 from deixis_ros.messages.topics import Command, Result
 from deixis_ros.vision.reading import Doubt, Reading
 from deixis_ros.world.layout import Layout, Pose
 
 DOUBT_M = 0.0027  # the standard deviation from which on the aim is in doubt
+REACH_DOUBT_M = 0.0037  # the same for the hand, along the reach
 PADS_FORGIVE = 0.42  # an outward error counts for this much in a grasp
 TALL = 3  # cubes under the one to pick
 SEARCH_M = (0.0, 0.0, 0.009, -0.009)  # where a grasp goes, after so many misses in a row
@@ -26,6 +28,7 @@ class Aiming:
 
     def __init__(self, aim: AimFilter, layout: Layout, send: Callable[[Command], Result]) -> None:
         self.aim, self.layout, self._send = aim, layout, send
+        self._knocks = KnockDetector(aim)
         self.failures = self.failed_slot = 0  # in a row at one place, and the slot of the last
         self._failed_at: Pose | None = None
         self._misses = 0  # in a row, anywhere
@@ -42,9 +45,10 @@ class Aiming:
     def observe(self, reading: Reading) -> Reading:
         """Learn from a reading, and return it with the poses of its stacks corrected."""
         if reading.doubt not in MEASURED:
+            self._reading = self._reading or reading
             return reading
         camera = _camera(reading)
-        if self._reading is None:
+        if not self._measured:
             for stack in filter(None, reading.poses):
                 self.aim.seen_upright(stack[0], stack[-1], camera)
         if self._unseen:
@@ -59,7 +63,7 @@ class Aiming:
         place = place._replace(z=self.aim.model.fingertip_m)
         result = self._command(Command(0, "touch", 0, heights, place, purpose=CALIBRATION))
         if result.ok and result.touched:
-            self._insist(lambda: self.aim.touched(np.array(result.at), place.z, holding=False))
+            self._insist(lambda aim: aim.touched(np.array(result.at), place.z, holding=False))
         return result.touched or not result.ok
 
     def move(self, command: Command) -> Result:
@@ -68,30 +72,34 @@ class Aiming:
         result = self._pick(command, cube) if command.verb == "pick" else self._put(command, cube)
         self._unseen = (command, result) if result.ok else None
         if not result.ok:
-            self._landed_on_top = result.touched
+            self._landed_on_top = result.touched and command.verb == "pick"
             self.count_failure(command.slot, cube)
             if result.at:  # the hand went there, and did not find what was expected
-                self.aim.doubt()
+                self._knocks.doubt()
                 self._misses += 1
             if self._misses == len(SEARCH_M):  # what was learned in doubt has misled it
                 self.aim.mean = self._trusted
             return result
         if command.purpose != CALIBRATION:
-            self.failures = self._misses = 0
+            self.failures = 0
         if not self.in_doubt(cube, holding=False):
             self._trusted = self.aim.mean
         return result
 
     def in_doubt(self, cube: Pose, holding: bool, limit_m: float = DOUBT_M) -> bool:
         """About a put or a pick at that place, on the mat's level."""
-        try:
-            outward, leftward, _ = self.aim.deviations_m(cube._replace(z=0.0), holding)
-        except OutOfReachError:
-            return True
+        outward, leftward, _ = self._deviations_m(cube, holding)
         return bool(max(outward * (1 if holding else PADS_FORGIVE), leftward) > limit_m)
 
-    def unsure_of_height(self, slot: int, holding: bool) -> bool:
-        return bool(self.aim.deviations_m(self.layout.cell(slot, 0), holding)[2] > DOUBT_M)
+    def unsure_of_height(self, place: Pose, holding: bool, limit_m: float = DOUBT_M) -> bool:
+        return bool(self._deviations_m(place, holding)[2] > limit_m)
+
+    def unsure_of_reach(self, place: Pose) -> bool:
+        return bool(self._deviations_m(place, holding=False)[0] > REACH_DOUBT_M)
+
+    def unsure_of_bearing(self, place: Pose) -> bool:
+        """Too unsure for jaws that close along the reach."""
+        return bool(self._deviations_m(place, holding=False)[1] * PADS_FORGIVE > DOUBT_M)
 
     def count_failure(self, slot: int, cube: Pose) -> None:
         self.failed_slot = slot
@@ -106,39 +114,51 @@ class Aiming:
         level_m = (cube.z // side_m + 0.5) * side_m
         return cube if cube in self._measured else cube._replace(z=level_m)
 
+    def _deviations_m(self, place: Pose, holding: bool) -> Vector:
+        try:
+            return self.aim.deviations_m(place._replace(z=self.layout.cube_m / 2), holding)
+        except OutOfReachError:
+            return np.full(3, np.inf)
+
     def _pick(self, command: Command, cube: Pose) -> Result:
         assert self._reading, "look before you move"
         # A knock shows only when a move meets it, and then a tall stack has most to lose.
-        careful = cube.z > TALL * self.layout.cube_m or self.in_doubt(cube, holding=False)
-        target = self._searching(cube)
-        seen = Pose(*command.cube) if command.cube else cube
-        wide = careful and admits_wide_jaws(self._reading, seen, command.turned)
+        tall = cube.z > TALL * self.layout.cube_m
+        tight = command.turned or not is_square(cube)
+        doubted = self.in_doubt(cube, holding=False)
+        careful = tall or tight or doubted
+        turn_rad = _turn_rad(command)
+        sought = self._searching(cube, turn_rad)
+        # A cube escapes sooner from a hand that is short, so doubt and a miss each reach further.
+        heels = 1 + (sought == cube) * (doubted + bool(self._misses))
+        target = _shifted(sought, 0.0 if command.turned else heels * self.aim.heel_m)
+        wide = careful and admits_wide_jaws(self._reading, cube, command.turned)
         result = self._command(
             dataclasses.replace(command, cube=target, careful=careful, wide=wide)
         )
         if result.ok:
             measured, camera = self._measured.get(cube, cube), _camera(self._reading)
-            turn_rad = grasp_turn(cube) if command.turned else 0.0
-            self.aim.grasped(np.array(result.at), measured, camera, turn_rad)
-            if target != cube:
-                self.aim.found_by_search()
+            self._knocks.allow_for_a_knock()
+            self._knocks.update(
+                lambda a: a.grasped(np.array(result.at), measured, camera, turn_rad)
+            )
+            if sought != cube and not self._landed_on_top:
+                self._knocks.update(AimFilter.found_by_search)
         return result
 
     def _put(self, command: Command, cell: Pose) -> Result:
-        careful = self.in_doubt(cell, holding=True) or self.unsure_of_height(command.slot, True)
+        careful = self.in_doubt(cell, holding=True) or self.unsure_of_height(cell, holding=True)
         target = self.aim.grasp_point_for(cell)
         result = self._command(dataclasses.replace(command, cube=target, careful=careful))
+        self._knocks.allow_for_a_knock()
         if result.ok and result.touched and not command.turned:  # or the cube lands on an edge
-            self._insist(lambda: self.aim.touched(np.array(result.at), cell.z, holding=True))
+            self._insist(lambda aim: aim.touched(np.array(result.at), cell.z, holding=True))
         return result
 
-    def _searching(self, cube: Pose) -> Pose:
+    def _searching(self, cube: Pose, turn_rad: float) -> Pose:
         """Misses in a row mean that the hand is further off than its open jaws allow for."""
         shift_m = SEARCH_M[max(self._misses, self._failures_at(cube)) % len(SEARCH_M)]
-        heading = math.atan2(cube.y, cube.x) + math.pi / 2 * self._landed_on_top
-        return cube._replace(
-            x=cube.x + shift_m * math.cos(heading), y=cube.y + shift_m * math.sin(heading)
-        )
+        return _shifted(cube, shift_m, turn_rad + math.pi / 2 * self._landed_on_top)
 
     def _failures_at(self, cube: Pose) -> int:
         same = self._failed_at and math.dist(cube[:3], self._failed_at[:3]) < self.layout.cube_m
@@ -148,28 +168,51 @@ class Aiming:
         camera = _camera(reading)
         if command.verb == "pick":
             if (held := reading.held_pose) and not command.turned:  # or it is shown tilted
-                self._insist(lambda: self.aim.seen(self._joints, held, camera, resting=False))
+                self._insist(lambda aim: aim.seen_held(self._joints, held, camera))
             return
-        # A surprise here may be a person's doing, so it is not taken for the arm's error.
-        landed = reading.poses[command.slot][command.heights[command.slot] :]
-        if len(landed) != 1 or not self.aim.seen(np.array(result.at), landed[0], camera, True):
-            self.aim.doubt()
+        at, landed = np.array(result.at), _landed(command, reading)
+        turn_rad = _turn_rad(command)
+        if not (
+            landed and self._knocks.update(lambda a: a.seen_resting(at, landed, camera, turn_rad))
+        ):
+            self._knocks.doubt()  # it may be a person's doing, so nothing is learned from it
             if command.purpose == CALIBRATION:  # the cube was held by an edge, and fell
                 self._misses, self._landed_on_top = self._misses + 1, False
         else:
             self._misses = 0
-        self.aim.released()
+        self._knocks.update(AimFilter.released)
 
-    def _insist(self, update: Callable[[], bool]) -> None:
+    def _insist(self, step: Callable[[AimFilter], bool]) -> None:
         """Take a surprise for a change in the rig."""
-        if not update():
-            self.aim.doubt()
-            update()
+        if not self._knocks.update(step):
+            self._knocks.doubt()
+            step(self.aim)
 
     def _command(self, command: Command) -> Result:
         result = self._send(dataclasses.replace(command, aim=self.aim.coefficients))
         self._joints = np.array(result.joints)
         return result
+
+
+def _turn_rad(command: Command) -> float:
+    return grasp_turn(Pose(*command.cube)) if command.turned else 0.0
+
+
+def _landed(put: Command, reading: Reading) -> Pose | None:
+    """The one cube that lies where a put let go, even if that is too far off to count as on it."""
+    layout, level = reading.layout, put.heights[put.slot]
+    cell = layout.cell(put.slot, level)
+    near = [pose for _, pose in reading.strays if math.dist(pose[:3], cell[:3]) < layout.cube_m]
+    found = reading.poses[put.slot][level:] or near
+    return found[0] if len(found) == 1 else None
+
+
+def _shifted(pose: Pose, shift_m: float, turn_rad: float = 0.0) -> Pose:
+    """Outward, or turned from that to the left."""
+    heading = math.atan2(pose.y, pose.x) + turn_rad
+    return pose._replace(
+        x=pose.x + shift_m * math.cos(heading), y=pose.y + shift_m * math.sin(heading)
+    )
 
 
 def _camera(reading: Reading) -> Vector | None:

@@ -202,7 +202,7 @@ class Executive:
         scene = reading.scene
         for source, target in recovery.straightening(reading, *new[0]):
             moved = after(after(reading.scene, Move("pick", source)), Move("put", target))
-            self._recover(recovery.RecoveryMove(reading.poses[source][-1], target), reading)
+            self._recover(recovery.top_move(reading, source, target), reading)
             reading = self._read_at_rest()
             if not reading.sure or reading.scene != moved:
                 break
@@ -245,7 +245,8 @@ class Executive:
             self._count(mending_moves=1)
             if not self.checks.move(pick, reading):
                 return
-            heights = tuple(len(poses) - (move.cube in poses) for poses in reading.poses)
+            taken = move.cube[:3]  # its yaw is that of the grasp
+            heights = tuple(sum(pose[:3] != taken for pose in poses) for poses in reading.poses)
         self._count(mending_moves=1)
         self.checks.move(Command(0, "put", move.to_slot, heights, purpose="recovery"), reading)
 
@@ -310,7 +311,9 @@ class Executive:
     def _command(self, command: Command) -> Result:
         result = self._ports.command(command)
         seconds = result.robot_seconds
-        self._count(calibration_moves=command.purpose == CALIBRATION)
+        if command.purpose == CALIBRATION:
+            self._count(calibration_moves=1)
+            self._tolerated.clear()  # a better aim may straighten them
         self._count(moves=command.verb != "show")
         self._count(robot_seconds=seconds, reset_seconds=seconds * self._resetting)
         return result

@@ -7,10 +7,11 @@ from deixis_ros.world.layout import Pose
 
 # How far the open hand reaches beyond the face of the cube that it comes down on: at that cube's
 # level, and above it, where the fingers are thicker. Wide jaws reach further.
-FINGER_M, KNUCKLE_M, WIDER_M = 0.016, 0.028, 0.008
+FINGER_M, KNUCKLE_M, WIDER_M = 0.016, 0.028, 0.011
 FINGER_HALF_WIDTH_M, KNUCKLE_HALF_WIDTH_M = 0.007, 0.013
 MISS_M = 0.006  # allowed for beside wide jaws, which are used when the aim is poor
 JAWS_OUTWARD, HAND_INWARD = 0.8, 1.5  # in cube widths from its centre, in the working posture
+MOUNT_OUTWARD_M, MOUNT_ABOVE_M = 0.042, 0.060  # how far a wrist camera juts, with a poor aim
 SQUARING_RAD = math.radians(15)  # the squeeze itself squares a cube that is turned by less
 TURNS_RAD = (math.radians(-65), math.radians(115))  # what the roll's range allows
 AMPLE_M = 0.004  # of room beside a finger
@@ -35,14 +36,17 @@ def in_the_way(reading: Reading, target: Pose, wide: bool = False) -> list[Pose]
         reach_m += (WIDER_M + MISS_M) * wide
         turn = pose.yaw - math.atan2(target.y, target.x)
         beside = along_m < reach_m + _extent(turn, width_m / 2, width_m / 2)
-        if beside and -HAND_INWARD - max(rise, 0) < outward < JAWS_OUTWARD and rise > -0.5:
+        under_mount = pose.z - target.z < MOUNT_ABOVE_M
+        furthest = JAWS_OUTWARD if under_mount else MOUNT_OUTWARD_M / width_m + 0.5
+        if beside and -HAND_INWARD - max(rise, 0) < outward < furthest and rise > -0.5:
             found.append(pose)
     return found
 
 
 def admits_wide_jaws(reading: Reading, cube: Pose, turned: bool) -> bool:
     if turned:
-        return _finger_room_m(reading, cube, WIDER_M) >= AMPLE_M
+        narrow_m, wide_m = (_finger_room_m(reading, cube, wider_m) for wider_m in (0.0, WIDER_M))
+        return wide_m >= min(narrow_m, AMPLE_M / 2)
     return not in_the_way(reading, cube, wide=True)
 
 
@@ -95,4 +99,4 @@ def _extent(angle_rad: float, half_x_m: float, half_y_m: float) -> float:
 
 def _others(reading: Reading, target: Pose) -> list[Pose]:
     poses = [*sum(reading.poses, ()), *(stray.pose for stray in reading.strays)]
-    return [pose for pose in poses if pose[:3] != target[:3]]
+    return [pose for pose in poses if math.dist(pose[:3], target[:3]) > reading.layout.cube_m / 2]

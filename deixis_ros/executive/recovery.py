@@ -10,7 +10,7 @@ from deixis_ros.world.layout import Pose
 from deixis_ros.world.scene import Scene
 
 SAME_PLACE = 0.4
-TRIES_A_PLACE = 2
+TRIES_A_PLACE = 3
 MOVES_A_CUBE = 4
 
 
@@ -30,17 +30,23 @@ class RecoveryPlanner:
 
     def __init__(self, slots: range, expected: Scene | None) -> None:
         self._slots, self._expected = slots, expected
-        self._done: list[RecoveryMove] = []
+        self._moves, self._fewest_strays = 0, math.inf
+        self._tried: list[Pose] = []  # since a stray was last gathered, which may have made room
         self._heaped: set[int] = set()  # the slots that a search has put cubes on
 
     def next_move(self, reading: Reading, may_search: bool) -> RecoveryMove | None:
         """None if there is nothing that the arm could do, or it has tried for long enough."""
         cubes, expected = len(reading.cubes), self._expected or reading.scene
         lost = reading.doubt is Doubt.COUNT and cubes < len(expected.cubes)
-        recoverable = reading.doubt in (None, Doubt.STRAY) or (lost and may_search)
-        if not recoverable or len(self._done) > MOVES_A_CUBE * cubes:
+        unclear = reading.doubt is Doubt.AMBIGUOUS and not reading.scene.held
+        recoverable = reading.doubt in (None, Doubt.STRAY) or ((lost or unclear) and may_search)
+        if not recoverable or self._moves > MOVES_A_CUBE * cubes:
             return None
-        if reading.scene.held:
+        if not reading.scene.held and len(reading.strays) < self._fewest_strays:
+            self._fewest_strays, self._tried = len(reading.strays), []
+        if unclear:
+            planned = _squaring(reading)
+        elif reading.scene.held:
             planned = _move_to_best_slot(reading, None, reading.scene.held, self._slots, expected)
         else:
             planned = self._fetch(reading, expected) or (
@@ -48,7 +54,8 @@ class RecoveryPlanner:
             )
         if planned is None or (planned.cube and not self._is_worth_a_try(planned.cube, reading)):
             return None
-        self._done.append(planned)
+        self._moves += 1
+        self._tried += [planned.cube] if planned.cube else []
         return planned
 
     def _fetch(self, reading: Reading, expected: Scene) -> RecoveryMove | None:
@@ -94,10 +101,8 @@ class RecoveryPlanner:
         return max(options, key=lambda option: option[0])[1] if options else None
 
     def _is_worth_a_try(self, pose: Pose, reading: Reading) -> bool:
-        tried = [move.cube for move in self._done if move.cube]
-        tries = sum(
-            math.dist(pose[:3], each[:3]) < SAME_PLACE * reading.layout.cube_m for each in tried
-        )
+        same_m = SAME_PLACE * reading.layout.cube_m
+        tries = sum(math.dist(pose[:3], each[:3]) < same_m for each in self._tried)
         return within_workspace(pose) and tries < TRIES_A_PLACE
 
     def _search(self, reading: Reading, expected: Scene) -> RecoveryMove | None:
@@ -116,6 +121,21 @@ class RecoveryPlanner:
         target = max(room, key=lambda slot: (slot in self._heaped, abs(slot - source)))
         self._heaped.add(target)
         return RecoveryMove(reading.poses[source][-1], target)
+
+
+def top_move(reading: Reading, source: int, target: int) -> RecoveryMove:
+    """From one slot to another, with the wrist turned to a cube that is not square, if it can."""
+    cube, heights = reading.poses[source][-1], reading.scene.heights
+    cell = reading.layout.cell(target, heights[target] - (source == target))
+    if is_square(cube) or not all(admits_upright_hand(reading, each) for each in (cube, cell)):
+        return RecoveryMove(cube, target)
+    return RecoveryMove(turned_grasp(reading, cube)[1], target, turned=True)
+
+
+def _squaring(reading: Reading) -> RecoveryMove | None:
+    """A cube that lies askew on its slot fits badly, and so keeps a reading from being sure."""
+    alone = [slot for slot, _ in reading.askew if reading.scene.heights[slot] == 1]
+    return top_move(reading, alone[0], alone[0]) if alone else None
 
 
 def straightening(reading: Reading, slot: int, level: int) -> list[tuple[int, int]]:

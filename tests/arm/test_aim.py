@@ -1,11 +1,16 @@
 """The aim's filter and its file, contact, and the wrist camera's mount."""
 
+import copy
+from functools import partial
+
 import numpy as np
 import pytest
 
 from deixis_ros.arm.aim import MAX_CORRECTION_M, aim_error
 from deixis_ros.arm.aim_filter import AimFilter
+from deixis_ros.arm.knocks import KnockDetector
 from deixis_ros.arm.so101.kinematics import ROLL, ROLL_RAD
+from deixis_ros.arm.trajectories import PAD_CLEARANCE_M
 from deixis_ros.arm.urdf import arm_boxes
 from deixis_ros.sim.profile import load_profile
 from deixis_ros.world.scene import Scene
@@ -31,6 +36,41 @@ def test_a_touch_is_learned_and_a_surprise_waits_for_doubt():
     assert aim.coefficients == before
     aim.doubt()
     assert aim.touched(AT_SLOT, LAYOUT.cell(1, 0).z + 0.001, holding=False)
+
+
+@pytest.mark.parametrize("knock_m", [0.0, 0.012])
+def test_a_knock_that_no_single_measurement_shows_is_found_from_several(knock_m):
+    aim = AimFilter(IDEAL.arm, LAYOUT)
+    aim.covariance *= 1e-3  # as after a long run
+    knocks = KnockDetector(aim)
+    for source, target in [(2, 1), (1, 4), (4, 1)]:
+        taken, left = LAYOUT.cell(source, 0), LAYOUT.cell(target, 0)
+        at, to = MODEL.inverse_kinematics([taken[:3], left[:3]], LAYOUT.cube_m, 0.1)
+        # The jaws centre the cube sideways, and it keeps its outward offset.
+        offset_m = -knock_m * np.cos(taken.yaw)
+        landed = left._replace(
+            x=left.x + knock_m + offset_m * np.cos(left.yaw), y=left.y + offset_m * np.sin(left.yaw)
+        )
+        knocks.allow_for_a_knock()
+        knocks.update(
+            partial(AimFilter.grasped, joints_rad=at, cube=taken, camera=None, turn_rad=0)
+        )
+        seen = partial(AimFilter.seen_resting, joints_rad=to, cube=landed, camera=None, turn_rad=0)
+        assert seen(copy.deepcopy(aim))
+        knocks.update(seen)
+        knocks.update(AimFilter.released)
+    assert aim.coefficients[0] == pytest.approx(knock_m, abs=0.003)
+
+
+def test_the_base_has_caught_up_before_the_pads_pass_a_cube():
+    with bench_of(load_profile("worn"), Scene(((), (), (), (), ("red",), ()))) as bench:
+        bench.start()
+        way = []
+        bench.rig.after_goals = lambda: way.append(bench.table.grasp_point())
+        assert bench.move("pick", 4).ok
+    x, y, _ = next(point for point in way if point[2] < LAYOUT.cube_m + MODEL.fingertip_m)
+    aside_m = (np.arctan2(y, x) - LAYOUT.cell(4, 0).yaw) * LAYOUT.radius_m
+    assert aside_m == pytest.approx(PAD_CLEARANCE_M, abs=0.002)
 
 
 def test_no_coefficients_send_the_hand_far():

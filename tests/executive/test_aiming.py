@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.aim.session import HelpNeededError, session_of
+from benchmarks.aim.trials import CORRECTED_M
 from deixis_ros.executive.grasps import grasp_turn
 from deixis_ros.sim import meddling
 from deixis_ros.sim.profile import load_profile
@@ -24,9 +25,9 @@ def kinds(session):
     "zeros_deg",
     [
         {"shoulder_pan": -2, "shoulder_lift": -2, "elbow_flex": 2, "wrist_flex": -2},
-        {"shoulder_lift": 1.3, "elbow_flex": 1.3},
+        {"shoulder_pan": 0.7, "shoulder_lift": 6.5, "elbow_flex": -4.3, "wrist_flex": 1.2},
     ],
-    ids=["aside", "low and short"],
+    ids=["aside", "low, by large errors that nearly cancel"],
 )
 def test_a_hand_that_is_off_is_checked_before_it_builds_and_is_corrected(zeros_deg):
     profile = profile_with("worn", simulator={"zero_errors_deg": zeros_deg})
@@ -35,12 +36,21 @@ def test_a_hand_that_is_off_is_checked_before_it_builds_and_is_corrected(zeros_d
         session.start()
         assert session.move(Move("pick", 3))
         assert session.move(Move("put", 1))
-        trial = [("put", "calibration"), ("pick", "calibration")]
-        assert kinds(session)[:4] == [("touch", "calibration"), ("pick", "task"), *trial]
-        assert session.log[2][0].heights[session.log[2][0].slot] == 0
+        touches = [("touch", "calibration")] * 2
+        assert kinds(session)[:4] == [*touches, ("pick", "task"), ("put", "calibration")]
+        assert session.log[3][0].heights[session.log[3][0].slot] == 0
         status = session.executive.status
         assert status.moves == len(session.log) == status.calibration_moves + 2
-        assert session.worst_error_m() < 0.005
+        assert session.worst_error_m() < CORRECTED_M
+
+
+def test_an_error_along_the_reach_is_measured_by_jaws_that_close_along_it():
+    profile = profile_with("worn", simulator={"base_shift_mm": [8, 0]})
+    with session_of(profile, Scene(((), (), ("red",), (), (), ())), seed=0) as session:
+        session.start()
+        assert all(session.move(Move(verb, 2)) for verb in ("pick", "put", "pick"))
+        assert [c.verb for c, _ in session.log if c.turned] == ["pick", "put"]
+        assert np.abs(session.aim_errors_m()[2:4, 0]).max() < 0.004
 
 
 def test_a_knock_in_mid_run_is_corrected_on_a_crooked_rig():
