@@ -8,6 +8,7 @@ import numpy as np
 
 from deixis_ros.vision.camera_calibration import MARKERS_NEEDED, search_markers
 from deixis_ros.vision.projection import ProjectedMat
+from deixis_ros.vision.reading import Doubt, Reading
 
 
 class Limits(NamedTuple):
@@ -22,6 +23,7 @@ class Limits(NamedTuple):
 # Set-up holds the camera to ADVISED, which leaves room for a bump before a run stops at WORKABLE.
 ADVISED, WORKABLE = Limits(32, 18, 53, 17), Limits(38, 14, 60, 14)
 LEAST_CHROMA = 4  # grey levels between the channels of the most colourful pixel
+MIRRORED = "the picture is mirrored: turn off mirroring in the camera's settings or its app"
 
 
 def pose_fault(projection: ProjectedMat, limits: Limits = WORKABLE) -> str:
@@ -59,10 +61,16 @@ def colour_fault(image: np.ndarray) -> str:
 def why_no_mat(image: np.ndarray) -> str:
     """For a picture in which the mat could not be located."""
     if len(search_markers(cv2.flip(image, 1))) >= MARKERS_NEEDED:
-        return "the picture is mirrored: turn off mirroring in the camera's settings or its app"
+        return MIRRORED
     if len(search_markers(image)) >= MARKERS_NEEDED:
         return "the markers do not fit the camera's intrinsics: tape the mat down flat"
     return "too few of the mat's markers show: uncover them, or aim the camera at the mat"
+
+
+def cannot_work(reading: Reading) -> bool:
+    """Whether the camera itself is at fault, and not the light or something in the way."""
+    located = reading.view is not None
+    return reading.doubt is Doubt.NO_MAT and (located or reading.reason == MIRRORED)
 
 
 def _reframing(projection: ProjectedMat) -> str:

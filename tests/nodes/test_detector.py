@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 pytest.importorskip("rclpy")
 pytest.importorskip("pybullet")
 
+from deixis_ros.errors import DeixisError
 from deixis_ros.messages.codec import DEFINITIONS
 from deixis_ros.messages.detection import CAMERA_INFO, DETECTION, Detection, transforms
 from deixis_ros.messages.jpeg import to_jpeg
@@ -48,6 +49,28 @@ def test_a_picture_that_waited_for_the_detector_is_stale(link, picture, lockstep
         detector.serve(link, build_detector(PROFILE.camera, PROFILE.layout), lockstep)
     assert (answers[0].id, answers[0].frame) == (asked_ns, frame.id)
     assert (answers[0].doubt == Doubt.STALE.value) == is_stale
+
+
+@pytest.mark.parametrize(
+    ("flaw", "words"), [(np.s_[:, ::-1], "mirrored"), (np.s_[..., [1, 1, 1]], "no colour")]
+)
+@pytest.mark.parametrize("has_worked", [False, True])
+def test_a_view_that_cannot_work_ends_a_run_only_at_its_start(
+    link, picture, flaw, words, has_worked
+):
+    def next_picture():
+        if len(answers) == len(pictures):
+            raise Ended
+        ask(FrameRequest(len(answers) + 1))
+        send(Frame(len(answers) + 1, to_jpeg(pictures[len(answers)])))
+
+    answers, pictures = {}, [picture] * has_worked + [picture[flaw].copy()]
+    ask, send = link.sender(LOOK), link.sender(FRAME)
+    link.listen(DETECTION, lambda detection: answers.update({detection.id: detection}))
+    link.every(0.05, next_picture)
+    with pytest.raises(Ended if has_worked else DeixisError) as ended:
+        detector.serve(link, build_detector(PROFILE.camera, PROFILE.layout), lockstep=True)
+    assert words in (answers[2].reason if has_worked else str(ended.value))
 
 
 def test_every_field_of_a_reading_crosses_the_wire(picture):
