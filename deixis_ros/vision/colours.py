@@ -4,7 +4,7 @@ Colours here are BGR triples in which the mat's paper is (1, 1, 1).
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ SIDE_LIGHT = 0.85  # on a cube's sides, as a share of that on the paper
 RIVALS: dict[str, Rgb] = {
     "orange": (240, 125, 30),
     "purple": (125, 55, 165),
+    "dark purple": (75, 55, 130),
+    "pale turquoise": (150, 235, 235),
     "pink": (240, 140, 185),
     "wood": (205, 170, 125),
     "white": (240, 240, 240),
@@ -33,6 +35,9 @@ RIVALS: dict[str, Rgb] = {
 VARIANTS = {"green": [(45, 170, 130), (30, 100, 55)], "blue": [(60, 160, 225), (30, 55, 130)]}
 MEASURED, USUAL = 1.0, 2.0  # the spread of a colour that set-up measured, and of one it did not
 STRANGE = 5.0  # deviations from a measured colour, beyond which a cube is foreign
+FAMILIAR = 1.3  # the strangeness up to which a cube tells of the light
+# The paper's light that a glossy cube may have mirrored in set-up, and how strange that is.
+GLARE, GLARE_COST, GAMMA = 0.06, 0.5, 2.2
 FREEDOM = 16
 DISTINCT = 3.0  # deviations between two colours that can be told apart
 RIVAL_COST = 3.0  # the log-odds against a foreign cube, before its colour is seen
@@ -54,14 +59,52 @@ class ColourModel:
         for name in settings.colour_names[len(rows) :]:
             paints = [STANDARD.rgb(name), *VARIANTS.get(name, ())]
             rows += [(name, _row(shaded(rgb), USUAL)) for rgb in paints]
-        self._names = settings.colour_names
-        self.known = np.array([(*row, self._names.index(name)) for name, row in rows])
-        rivals = [rgb for name, rgb in RIVALS.items() if name not in self._names]
+        names, self._row_names = settings.colour_names, [name for name, _ in rows]
+        self.known = np.array([(*row, names.index(name)) for name, row in rows])
+        rivals = [rgb for name, rgb in RIVALS.items() if name.split()[-1] not in names]
         self._all = np.array([*self.known, *((*_row(shaded(rgb), USUAL), -1) for rgb in rivals)])
+        self._matt, measured = self._all.copy(), np.s_[: len(settings.colours), :3]
+        self._matt[measured] = _without_glare(self._all[measured])
 
     def match(self, bgr: Bgr) -> Match:
-        best, margin, strangeness = _match(self._all, bgr)
-        return Match(self._names[best], margin, strangeness)
+        row, margin, strangeness = _match(self._all, bgr)
+        if strangeness > 1 and (matt := _match(self._matt, bgr))[0] == row:
+            strangeness = min(strangeness, math.hypot(matt[2], GLARE_COST))
+        return Match(self._row_names[row], margin, strangeness)
+
+    def match_together(self, bgrs: Sequence[Bgr]) -> list[Match]:
+        """The cubes of one picture, each corrected for how the light has changed on the others.
+
+        The paper tells only of the light from above, and a cube's sides have their own.
+        """
+        if len(bgrs) < 2:
+            return [self.match(bgr) for bgr in bgrs]
+        rows, _, strangeness = zip(*(_match(self._all, bgr) for bgr in bgrs), strict=True)
+        seen = np.array(bgrs)
+        gains = _light_on_the_others(
+            seen, self._all[list(rows), :3], np.less(strangeness, FAMILIAR)
+        )
+        matches = [self.match(tuple(bgr)) for bgr in (seen / gains).tolist()]
+        return [
+            match if match.name == self._row_names[row] else match._replace(margin=0.0)
+            for match, row in zip(matches, rows, strict=True)
+        ]
+
+
+def _without_glare(bgrs: np.ndarray) -> np.ndarray:
+    """Mirrored paper adds to linear light, and so pales a vivid paint far more than a light one."""
+    linear = bgrs**GAMMA
+    return (linear - np.minimum(GLARE, 0.9 * linear.min(axis=1, keepdims=True))) ** (1 / GAMMA)
+
+
+def _light_on_the_others(seen: np.ndarray, usual: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """For each cube, the gain of each channel that best explains the rest. Few tell little."""
+    seen, usual = seen + 0.01, usual + 0.01
+    brighter = np.log((seen.max(axis=1) + 0.04) / (usual.max(axis=1) + 0.04))
+    tinted = seen * (usual.sum(axis=1) / seen.sum(axis=1))[:, None] - usual
+    own = np.column_stack([brighter, counted, tinted * usual, usual * usual]) * counted[:, None]
+    rest = own.sum(axis=0) - own
+    return np.exp(rest[:, :1] / (rest[:, 1:2] + 1)) * (1 + rest[:, 2:5] / (rest[:, 5:] + 1.5))
 
 
 def difference(one: Rgb, other: Rgb) -> float:
@@ -106,7 +149,7 @@ def _match(colours: np.ndarray, bgr: Bgr) -> tuple[int, float, float]:
         else:
             runner_up = min(runner_up, cost)
     rivalry = (least - rival) / RIVAL_COST + (colours[best, 3] == USUAL)
-    return int(colours[best, 4]), runner_up - least, max(nearest / STRANGE, rivalry)
+    return best, runner_up - least, max(nearest / STRANGE, rivalry)
 
 
 @compiled
@@ -117,13 +160,12 @@ def distance(colours: np.ndarray, colour: int, bgr: Bgr) -> float:
     bright, usual_bright = max(bgr) + 0.05, max(usual) + 0.05
     length = math.sqrt(usual_warm**2 + usual_leafy**2)
     cos, sin = (usual_warm / length, usual_leafy / length) if length else (1.0, 0.0)
-    chroma, noise = length / usual_bright, 0.022 + 0.004 / min(bright, usual_bright)
+    chroma, noise = length / usual_bright, 0.022 + 0.002 / min(bright, usual_bright)
     noise += 0.05 * max(bright - 1.05, 0.0)  # brighter than the paper, a channel may be clipped
     in_hue = (leafy * cos - warm * sin) / bright / (noise + 0.015 * chroma)
     in_saturation = ((warm * cos + leafy * sin) / bright - chroma) / (noise + 0.05 * chroma)
-    if (
-        in_saturation > 0
-    ):  # a glossy cube was measured mirroring the paper, which one high up does not
+    # A glossy cube was measured mirroring the paper, which one high up does not.
+    if in_saturation > 0:
         in_saturation *= 0.6
     in_brightness = math.log(bright / usual_bright) / 0.25
     return math.sqrt((in_hue**2 + in_saturation**2) / spread**2 + in_brightness**2 / spread)
