@@ -6,7 +6,7 @@ the size that the judge knows, and examined as seen from several heights.
 
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from deixis_ros.vision.camera_pose import CameraPose
-from deixis_ros.vision.colours import WHITE, ColourModel
+from deixis_ros.vision.colours import WHITE, Bgr, ColourModel, tint
 from deixis_ros.vision.columns import Candidate, Judge, cube_at, examine, for_a_cube
 from deixis_ros.vision.fitting import IN_PHOTO
 from deixis_ros.vision.projection import CUBE_PX
@@ -32,8 +32,11 @@ LEAST_RADIUS_PX, MOST_RADIUS, MOST_SEEDS = 4.5, 0.35, 500  # the second is a sha
 RING = np.array([(math.cos(i * math.pi / 8), math.sin(i * math.pi / 8)) for i in range(16)])
 WIDTHS = (1.55, 2.15)  # a cube's width, in radii of the largest disc in its outline or in a face
 PATCH_WEIGHT = 5.0
+MOST_SPILL = 1.5  # a fit to a lid alone leaves out up to two sides
+SQUARE = np.ones((3, 3), np.uint8)
 OVERLAP, SAME_OUTLINE, VOTES = 0.45, 0.75, 3
-SURE, LEANING, FLOOR = 0.5, -2.0, -4.0  # log-odds; the second is for a cube beside a sure one
+UNLIKE, HIDDEN = 0.35, 0.9  # a cube that differs so much in tint may be this far behind another
+SURE, LEANING, FLOOR = 1.2, -3.0, -5.0  # log-odds; the second is for a cube beside a sure one
 
 
 class Found(NamedTuple):
@@ -60,11 +63,15 @@ def find_cubes(image: np.ndarray, colours: ColourModel, judge: Judge) -> list[Fo
         ),
         key=lambda each: -each[0],
     )
-    kept: list[Found] = []
+    kept, paints = list[Found](), list[Bgr]()
     for least in (SURE, LEANING):
         sure = list(kept)
         for odds, found, outline in judged:
-            if odds < least or any(shared(outline, other.outline) > OVERLAP for other in kept):
+            if odds < least or any(
+                shared(outline, other.outline)
+                > (OVERLAP if tint(found.bgr, paint) < UNLIKE else HIDDEN)
+                for other, paint in zip(kept, paints, strict=True)
+            ):
                 continue
             match = colours.match(found.bgr)
             cube = Found(match.name if match.strangeness < 1 else "", outline)
@@ -73,14 +80,26 @@ def find_cubes(image: np.ndarray, colours: ColourModel, judge: Judge) -> list[Fo
             agreed = np.mean([*votes, *[FLOOR] * VOTES][:VOTES]) > least
             if agreed and (least == SURE or any(_leans_on(cube, other) for other in sure)):
                 kept.append(cube)
-    return [cube for cube in kept if cube.colour]
+                paints.append(found.bgr)
+    return [cube for cube in kept if cube.colour and not _is_a_facet(cube, kept, photograph)]
+
+
+def _is_a_facet(cube: Found, cubes: list[Found], photograph: "Photograph") -> bool:
+    """Part of an arm has more of its hue about it. So has a cube in a bin, but with other cubes."""
+    if any(other.colour != cube.colour and _touches(cube, other) for other in cubes):
+        return False
+    return photograph.spill(cube.outline, [other.outline for other in cubes]) > MOST_SPILL
 
 
 def _leans_on(cube: Found, other: Found) -> bool:
     """A half-hidden cube touches another. One of its own colour must be of much the same size."""
     ratio = cv2.contourArea(cube.outline) / cv2.contourArea(other.outline)
-    near = shared(_grown(cube.outline, 1.3), _grown(other.outline, 1.3)) > 0
-    return near and (0.8 < ratio < 1.25 if cube.colour == other.colour else 0.25 < ratio < 1.7)
+    fits = 0.8 < ratio < 1.25 if cube.colour == other.colour else 0.25 < ratio < 1.7
+    return fits and _touches(cube, other)
+
+
+def _touches(cube: Found, other: Found) -> bool:
+    return shared(_grown(cube.outline, 1.3), _grown(other.outline, 1.3)) > 0
 
 
 def _grown(outline: np.ndarray, factor: float) -> np.ndarray:
@@ -94,6 +113,7 @@ class Photograph:
         self._scale = min(LONG_SIDE_PX / max(image.shape[:2]), 1.0)
         size = [max(round(side * self._scale), 2) for side in image.shape[1::-1]]
         self._pyramid = [_balanced(cv2.resize(image, size, interpolation=cv2.INTER_AREA))]
+        self._hsv = cv2.cvtColor(self._pyramid[0], cv2.COLOR_BGR2HSV_FULL)
         while len(self._pyramid) < 5:
             self._pyramid.append(cv2.pyrDown(self._pyramid[-1]))
 
@@ -110,16 +130,36 @@ class Photograph:
 
     def patch_evidence(self, outline: np.ndarray) -> float:
         """In log-odds: one hue fills a cube's outline and ends there, unlike a facet of an arm."""
-        outline = (outline + 0.5) * self._scale - 0.5
+        alike = self._hue_of(outline)[2]
+        return float(PATCH_WEIGHT * (alike[:3].mean() - alike[3:].mean() - 0.65))
+
+    def spill(self, outline: np.ndarray, cubes: Sequence[np.ndarray]) -> float:
+        """The area that joins an outline, has its hue and is none of the cubes, over its own."""
+        patch = _alike(self._hsv, *self._hue_of(outline)[:2]).view(np.uint8)
+        own, *others = (self._shrunk(each).round().astype(np.int32) for each in (outline, *cubes))
+        labels = cv2.connectedComponents(cv2.morphologyEx(patch, cv2.MORPH_OPEN, SQUARE))[1]
+        inside = cv2.fillConvexPoly(np.zeros_like(patch), own, 1) > 0
+        joined = (labels == np.bincount(labels[inside], minlength=2)[1:].argmax() + 1).view(
+            np.uint8
+        )
+        for other in others:
+            cv2.fillConvexPoly(joined, other, 0)
+        return float(joined.sum() / max(inside.sum(), 1))
+
+    def _hue_of(self, outline: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
+        """Its usual hue and least saturation, and where three rings inside and two outside do."""
+        outline = self._shrunk(outline)
         ring = np.linspace(outline, np.roll(outline, 1, axis=0), 4, endpoint=False).reshape(-1, 2)
         rings = np.array([_grown(ring, size) for size in (0.3, 0.55, 0.8, 1.35, 1.8)], np.float32)
-        samples = cv2.remap(self._pyramid[0], rings, None, cv2.INTER_NEAREST)
-        hue, saturation, _ = cv2.split(cv2.cvtColor(samples, cv2.COLOR_BGR2HSV_FULL))
-        vivid = saturation > 0.6 * np.percentile(saturation[:3], 75)
-        apart = hue[:3].reshape(-1, 1, 1) - hue + np.uint8(HUE_WINDOW // 2)  # wraps round
-        alike = (apart < HUE_WINDOW) & vivid
-        usual = alike[alike[:, :3].sum(axis=(1, 2)).argmax()]
-        return float(PATCH_WEIGHT * (usual[:3].mean() - usual[3:].mean() - 0.65))
+        samples = cv2.remap(self._hsv, rings, None, cv2.INTER_NEAREST)
+        hues = samples[:3, :, 0].reshape(-1, 1, 1)
+        least = 0.6 * float(np.percentile(samples[:3, :, 1], 75))
+        alike = _alike(samples, hues, least)
+        usual = alike[:, :3].sum(axis=(1, 2)).argmax()
+        return hues[usual], least, alike[usual]
+
+    def _shrunk(self, outline: np.ndarray) -> np.ndarray:
+        return (outline + 0.5) * self._scale - 0.5
 
     def candidates(self, seed: Disc) -> Iterator[tuple[Candidate, np.ndarray]]:
         """The fits at a seed, each with its outline in the photograph."""
@@ -140,6 +180,11 @@ class Photograph:
                 found = examine(view, cube_at((0, 0, 0, 0), CUBE_M), IN_PHOTO)
                 outline = (corner + step * found.outline + 0.5) / self._scale - 0.5
                 yield found, cv2.convexHull(outline.astype(np.float32)).reshape(-1, 2)
+
+
+def _alike(hsv: np.ndarray, hue: np.ndarray, least_saturation: float) -> np.ndarray:
+    apart = hue - hsv[..., 0] + np.uint8(HUE_WINDOW // 2)  # wraps round
+    return (apart < HUE_WINDOW) & (hsv[..., 1] > least_saturation)
 
 
 def shared(one: np.ndarray, other: np.ndarray) -> float:

@@ -67,6 +67,16 @@ def test_a_stack_of_one_colour_is_three_cubes(bench):
     assert [cube.colour for cube in find_cubes(bench.camera.render(stack))] == ["red"] * 3
 
 
+def test_a_cube_shaped_part_of_a_larger_thing_is_no_cube(bench):
+    bench.change(position_m=(0.0, -0.5, 0.2), aim_m=(0.0, -0.75, 0.0))
+    blue = (26, 64, 204)
+    cube = Solid(BOX, (0.0, -0.75, 0.0125), (0.0125,) * 3, blue, turned(0.5))
+    link = Solid(BOX, (0.04, -0.75, 0.012), (0.04, 0.004, 0.004), blue)
+    body = Solid(BALL, (0.09, -0.75, 0.03), (0.04,) * 3, blue)
+    assert len(find_cubes(bench.camera.render([cube, body]))) == 1
+    assert find_cubes(bench.camera.render([cube, link, body])) == []
+
+
 @pytest.mark.skipif(not PHOTOS.is_dir(), reason="the photographs are not part of the project")
 def test_real_photographs():
     photos, found, false = json.loads((PHOTOS / "labels.json").read_text())["files"], [], 0
@@ -81,8 +91,8 @@ def test_real_photographs():
             found += [bool(hits)] if label in labels["cubes"] else []
             cubes = [cube for index, cube in enumerate(cubes) if index not in hits[:1]]
         false += len(cubes)
-    assert np.mean(found) >= 0.85
-    assert false <= 3
+    assert np.mean(found) >= 0.9
+    assert false <= 1
 
 
 @pytest.mark.parametrize("shape", [(32, 32), (40, 3000), (300, 400, 4)])
