@@ -98,10 +98,10 @@ def _targets(result: Figures) -> Iterator[str]:
 
 
 def _details(result: Figures) -> Iterator[str]:
-    yield f"{'':<26}{'four':>10}{'six':>10}"
+    yield f"{'':<36}{'four':>10}{'six':>10}"
     for key in {key: 0 for figures in result.values() for key in figures}:
         cells = "".join(f"{figures.get(key, '-'):>10}" for figures in result.values())
-        yield f"{key.replace('_', ' '):<26}{cells}"
+        yield f"{key.replace('_', ' '):<36}{cells}"
 
 
 def _refit(rooms: int, seed: int, as_json: bool) -> None:

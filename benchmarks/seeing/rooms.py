@@ -31,6 +31,8 @@ SIZES = [(640, 480)] * 9 + [(1280, 720)]
 SCENES_A_LIGHT = 5
 FOREIGN = "foreign"  # the colour of a cube that set-up never saw
 TROUBLES = ("nudge", "topple", "scatter", "hand", "decoy", "foreign")
+# For fitting weights: the rarest hard cases, several to a picture.
+DECOYS, LITTER = "decoys", "litter"
 MIRROR = np.array([1.0, -1.0, 1.0])
 
 
@@ -101,8 +103,11 @@ class RenderedRoom:
             if index % SCENES_A_LIGHT == SCENES_A_LIGHT - 1:
                 self.relight()
             covers = [self._cover()] if self._random.random() < 0.15 else []
-            most = {"topple": 6, "decoy": 6, "foreign": 10, "scatter": 0}.get(trouble, 18)
-            yield self.shoot(self._scene(most), trouble, covers)
+            most = {"topple": 6, "decoy": 6, "foreign": 10, "scatter": 0, LITTER: 8}.get(
+                trouble, 18
+            )
+            scene = self._plain_stacks() if trouble == DECOYS else self._scene(most)
+            yield self.shoot(scene, trouble, covers)
 
     def shoot(self, scene: Scene, trouble: str = "", extras: Sequence[Solid] = ()) -> Shot:
         """Cubes lie up to 3 mm and 10 degrees off, and each joint of the arm up to 1 degree."""
@@ -122,7 +127,12 @@ class RenderedRoom:
         elif trouble in ("topple", "scatter"):
             strays = self._strays(poses, 6 if trouble == "scatter" else int(random.integers(1, 4)))
         elif trouble == "decoy":
-            strays = [self._decoy(scene)]
+            strays = [self._decoy(scene, lowest_stack(scene))]
+        elif trouble == DECOYS:
+            strays = self._decoys(scene)
+        elif trouble == LITTER:
+            strays = [stray._replace(colour=FOREIGN) for stray in self._strays(poses, 6)]
+            self._paints[FOREIGN] = any_of(random, [*COLOURLESS, *COLOURLESS[-2:] * 2])
         arm, held_pose = self._arm(scene.held)
         solids = [*arm, *extras, *(self._cube(*stray) for stray in strays)]
         for stack in zip(scene.stacks, poses, strict=True):
@@ -150,6 +160,11 @@ class RenderedRoom:
         for _ in range(random.integers(3, most + 1) if most else 0):
             scene = self._with_cube(scene, any_of(random, colours))
         return scene
+
+    def _plain_stacks(self) -> Scene:
+        """Low stacks, each of one colour."""
+        heights = self._random.choice([1, 1, 1, 2, 2, 3], self.layout.slots).tolist()
+        return Scene(tuple((any_of(self._random, self.colours),) * height for height in heights))
 
     def _with_cube(self, scene: Scene, colour: str) -> Scene:
         room = [slot for slot, height in enumerate(scene.heights) if height < self.layout.height]
@@ -181,10 +196,21 @@ class RenderedRoom:
                 strays.append(Stray(any_of(random, self.colours), Pose(x, y, size / 2, yaw)))
         return strays
 
-    def _decoy(self, scene: Scene) -> Stray:
-        """A cube on the mat behind the lowest stack, just where the camera sees it as the next."""
-        random, height = self._random, min(filter(None, scene.heights))
-        slot, camera = scene.heights.index(height), np.array(self.camera.looks.position_m)
+    def _decoys(self, scene: Scene) -> list[Stray]:
+        """One of its own colour behind each low stack that has room for it."""
+        strays, feet = list[Stray](), list(self.layout.stacks)
+        for slot, stack in enumerate(scene.stacks):
+            decoy = self._decoy(scene, slot)._replace(colour=stack[-1])
+            room_m = min(math.dist(decoy.pose[:2], at[:2]) for at in feet)
+            if len(stack) < 3 and room_m > 1.05 * self.layout.cube_m:
+                strays.append(decoy)
+                feet.append(decoy.pose)
+        return strays
+
+    def _decoy(self, scene: Scene, slot: int) -> Stray:
+        """A cube on the mat behind a stack, just where the camera sees it as the next one up."""
+        random, height = self._random, scene.heights[slot]
+        camera = np.array(self.camera.looks.position_m)
         ray, z_m = self.layout.cell(slot, height)[:3] - camera, self.layout.cube_m / 2
         x, y, _ = camera + ray * (z_m - camera[2]) / ray[2] + random.uniform(-0.004, 0.004, 3)
         colour = any_of(random, [scene.stacks[slot][-1], any_of(random, self.colours)])
@@ -230,6 +256,10 @@ class RenderedRoom:
 
     def _change(self, **truth: Any) -> None:
         self.camera.looks = self.camera.looks.model_copy(update=truth)
+
+
+def lowest_stack(scene: Scene) -> int:
+    return scene.heights.index(min(filter(None, scene.heights)))
 
 
 def varied_room(materials: Materials, seed: Sequence[int]) -> RenderedRoom:

@@ -3,12 +3,12 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from benchmarks.seeing.rooms import Shot
+from benchmarks.seeing.rooms import Shot, lowest_stack
 from benchmarks.seeing.visits import Visit, set_up
 from benchmarks.speed.plain import markers_and_contours
 from deixis_ros.errors import DeixisError
@@ -16,6 +16,7 @@ from deixis_ros.vision.colour_calibration import check_colours
 from deixis_ros.vision.detector import build_detector
 from deixis_ros.vision.reading import Doubt, Reading
 from deixis_ros.world.layout import Layout
+from deixis_ros.world.scene import Scene
 
 GRASPABLE_M = 0.005
 
@@ -40,7 +41,7 @@ class Score:
 def measure_seeing(visits: Iterable[Visit], jaw: bool = True) -> dict[str, float]:
     """Each shot gets one look. With `jaw` the detector is told whether the gripper feels a cube.
 
-    It is never told which cubes are in play, nor what the run expects.
+    Only for the counts "in a run" is it told which cubes are in play, and what the run expects.
     """
     score = Score()
     for visit in visits:
@@ -51,12 +52,24 @@ def measure_seeing(visits: Iterable[Visit], jaw: bool = True) -> dict[str, float
         except DeixisError:
             score.counts["rooms_refused_at_set_up"] += 1
             continue
-        detector = build_detector(settings, visit.layout)
+        detector, hinted = (build_detector(settings, visit.layout) for _ in range(2))
         for shot in visit.shots:
-            began_s = time.process_time()
-            reading = detector.read(shot.image, gripping=bool(shot.scene.held) if jaw else None)
+            gripping, began_s = bool(shot.scene.held) if jaw else None, time.process_time()
+            reading = detector.read(shot.image, gripping=gripping)
             read_s = time.process_time()
             score.counts.update(outcomes(shot, reading))
+            if shot.trouble in ("", "decoy", "foreign"):
+                scenes = expected_in_a_run(shot, settings.colours)
+                read = hinted.read(
+                    shot.image, cubes=scenes[-1].cubes, gripping=gripping, expected=scenes
+                )
+                score.counts.update(
+                    {
+                        f"{key}_in_a_run": count
+                        for key, count in outcomes(shot, read).items()
+                        if "_" in key
+                    }
+                )
             if not shot.trouble and len(shot.image) == 480:
                 again_s = time.process_time()
                 markers_and_contours(shot.image)
@@ -70,6 +83,16 @@ def measure_seeing(visits: Iterable[Visit], jaw: bool = True) -> dict[str, float
                     if true
                 ]
     return score.figures()
+
+
+def expected_in_a_run(shot: Shot, colours: Container[str]) -> list[Scene]:
+    """The worst for a decoy: it is the cube just put, which should be on the stack before it."""
+    stacks = [tuple(name for name in stack if name in colours) for stack in shot.scene.stacks]
+    scenes = [shot.scene._replace(stacks=tuple(stacks))]
+    if shot.trouble == "decoy":
+        stacks[lowest_stack(shot.scene)] += (shot.strays[0].colour,)
+        scenes.append(shot.scene._replace(stacks=tuple(stacks)))
+    return scenes
 
 
 def outcomes(shot: Shot, reading: Reading) -> dict[str, int]:

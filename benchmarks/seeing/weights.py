@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from benchmarks.seeing.materials import TUNED
-from benchmarks.seeing.rooms import Shot, varied_room
+from benchmarks.seeing.materials import TUNED, any_of
+from benchmarks.seeing.rooms import DECOYS, LITTER, Shot, varied_room
 from benchmarks.seeing.snapshots import Snapshot, snapshots
 from benchmarks.seeing.visits import Visit, rendered_visits, set_up
 from deixis_ros.errors import DeixisError
@@ -23,7 +23,8 @@ from deixis_ros.vision.settings import CameraSettings
 from deixis_ros.vision.wireframe import SIZE, Z
 
 NETWORKS, HIDDEN, EPOCHS = 3, (64, 32), 12
-SHOTS = {"": 6, "foreign": 5, "decoy": 3, "topple": 2, "scatter": 1, "nudge": 1, "hand": 1}
+SHOTS = {"": 6, "foreign": 4, "decoy": 1, "topple": 2, "scatter": 1, "nudge": 1, "hand": 1}
+SHOTS |= {DECOYS: 5, LITTER: 3}
 LANDED, MISSED, IN_CELL = 0.22, 0.36, 0.42  # distances from a true cube, in widths
 SAME_OUTLINE, OTHER_OUTLINE, KEPT_SHARE = 0.76, 0.62, 0.7
 
@@ -37,7 +38,7 @@ class Teacher:
         self._cubes: list[tuple[np.ndarray, int]] = []
         self._held: np.ndarray | None = None
 
-    def show(self, visit: Visit) -> None:
+    def show(self, visit: Visit, random: np.random.Generator) -> None:
         """Read a room's shots as a run would, and some of them under handicaps."""
         layout, lens = visit.layout, visit.intrinsics
         self._learn(visit.samples)
@@ -54,7 +55,7 @@ class Teacher:
             self._learn(shot)
             reader = (prepared, prepared, bumped, prepared, prepared, bumped, piled)[index % 7]
             # With a count that never adds up, a reader is never sure and learns no background.
-            reader.read(shot.image, cubes=None if reader is prepared else [])
+            reader.read(_processed(shot.image, random), cubes=None if reader is prepared else [])
 
     def _learn(self, shot: Shot) -> None:
         columns = [*shot.poses, *([pose] for _, pose in shot.strays)]
@@ -112,6 +113,20 @@ class Teacher:
         return NOTHING if off > MISSED else None
 
 
+def _processed(image: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """With what the renderer leaves out: glints and crumbs, and a camera's noise reduction."""
+    if random.random() < 0.25:
+        count, (height, width) = int(random.integers(300, 4000)), image.shape[:2]
+        specks = np.zeros((height, width), np.float32)
+        specks.flat[random.integers(specks.size, size=count)] = random.exponential(150, count)
+        soft = cv2.GaussianBlur(specks, (0, 0), random.uniform(0.4, 0.9))
+        layer = cv2.cvtColor(cv2.convertScaleAbs(soft), cv2.COLOR_GRAY2BGR)
+        image = cv2.addWeighted(image, 1, layer, any_of(random, [1, 1, -0.5]), 0)
+    if random.random() < 0.2:
+        image = cv2.bilateralFilter(image, 5, random.uniform(10, 40), 2)
+    return image
+
+
 def _suits(seed: Disc, outline: np.ndarray) -> bool:
     inside = cv2.pointPolygonTest(outline, seed[:2], False) > 0
     return inside and seed[2] > 0.27 * cv2.contourArea(outline) ** 0.5
@@ -150,7 +165,7 @@ def gather_examples(rooms: int, seed: int, progress: Callable[[float], None]) ->
     teacher, random = Teacher(), np.random.default_rng(seed)
     visits = rendered_visits(lambda i: varied_room(TUNED, [seed, i]), rooms, SHOTS, progress)
     for index, visit in enumerate(visits):
-        teacher.show(visit)
+        teacher.show(visit, random)
         for snapshot in snapshots(TUNED, [seed, index], 3):
             teacher.show_snapshot(snapshot, random)
     return teacher

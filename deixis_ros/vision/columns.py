@@ -20,6 +20,7 @@ from deixis_ros.world.layout import Pose
 FOLLOW = 0.7  # a cube is expected this far from its own cell towards the cube below
 HOPELESS = 11.0  # a column's climb ends this far, in log-odds, below its best height
 EXPECTED = 1.5  # log-odds
+ABOVE = 0.5  # the weight of a cube against a height that leaves it floating: it may stand behind
 LEAST_VISIBLE = 0.2
 HAND_STARTS = ((0, 0), (-1, -1), (-1, 1), (1, -1), (1, 1))  # sideways and up
 HAND_SPREAD = 0.35  # widths between those starts
@@ -75,11 +76,12 @@ def climb(
 
     The heights that are `expected` get a small start.
     """
-    found, scores, under_top, as_top = [bottom], [], 0.0, 0.0
+    found, scores, under_top, as_top = [bottom], list[float](), 0.0, 0.0
     home = bottom.guess if bottom.place != fitting.LOOSE else bottom.cube
     while True:
         last = found[-1]
         verdict = judge(last).tolist()
+        scores = [score + ABOVE * verdict[NOTHING] for score in scores]
         scores.append(as_top + verdict[NOTHING])
         as_top, under_top = under_top + verdict[TOP], under_top + verdict[COVERED]
         if max(as_top, under_top) < max(scores) - HOPELESS:
@@ -109,7 +111,10 @@ def read_hand(view: View, shown: np.ndarray, judge: Judge, prior: float) -> Colu
         if tried[-1][0] > 0.6 * HOPELESS or (prior < 0 and tried[-1][0] < 0):
             break
     odds, best = max(tried, key=lambda pair: pair[0])
-    return Column(_refined(view, [best] if odds + prior > 0 else []), abs(odds + prior))
+    lead = abs(odds + prior)
+    if (odds + prior) * prior < 0:  # against the jaw, only what is plain to see is sure
+        lead = max(lead - abs(prior), 0.0)
+    return Column(_refined(view, [best] if odds + prior > 0 else []), lead)
 
 
 def occlude(view: View, cubes: Iterable[Candidate]) -> None:

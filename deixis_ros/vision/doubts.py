@@ -17,6 +17,7 @@ from deixis_ros.world.scene import Scene
 # The lead, in log-odds, that a column's height or a cube's colour needs: if the run expects it, if
 # the run expects nothing, and if the run expects something else.
 AS_EXPECTED, UNANNOUNCED, SURPRISING = 1.0, 2.5, 6.0
+NO_DECOY = 4.0  # and that of a new top cube with the colour of the one below
 TOLERATED = 1.6  # the strangeness of a colour that passes where the run expects just that cube
 # The area, in faces of a cube, from which a finding counts:
 TRACE_AREA, ON_MAT_AREA, IN_AIR_AREA, A_CUBE_AREA = 0.1, 0.4, 4.5, 2.0
@@ -39,7 +40,8 @@ def conclude(
 ) -> Reading:
     """The reading, with the most pressing doubt, if there is any."""
     columns = [*findings.stacks, findings.hand]
-    matches = [[colours.match(cube.bgr) for cube in column.cubes] for column in columns]
+    found = iter(colours.match_together([cube.bgr for each in columns for cube in each.cubes]))
+    matches = [[next(found) for _ in column.cubes] for column in columns]
     *stacks, held = (tuple(match.name for match in column) for column in matches)
     # A faint candidate passes for a stray only if the count says that there is one.
     missing = sum(map(len, matches)) < len(cubes or ()) and all(
@@ -67,6 +69,7 @@ def conclude(
         *_foreign_cubes(reading, matches, loose, expected),
         *_strays(reading),
         *_ambiguities(reading, leads, expected),
+        *_decoys(reading, findings.stacks, expected),
         *_miscounts(reading, cubes),
         *_traces(reading, findings, expected),
     )
@@ -117,6 +120,15 @@ def _ambiguities(reading: Reading, leads: list[float], expected: Sequence[Scene]
             needed = AS_EXPECTED if seen in hoped else UNANNOUNCED
         if lead < needed:
             yield Doubt.AMBIGUOUS, f"{_place(reading, index)} is partly hidden or hard to see"
+
+
+def _decoys(reading: Reading, stacks: list[Column], expected: Sequence[Scene]) -> Doubts:
+    """The cube just put may have fallen behind its stack, so expecting it there proves nothing."""
+    before = expected[0].stacks if expected else ()
+    for slot, (names, stack) in enumerate(zip(reading.scene.stacks, stacks, strict=True)):
+        is_new = before[slot : slot + 1] != (names,)
+        if is_new and len(names) > 1 and names[-1] == names[-2] and stack.margin < NO_DECOY:
+            yield Doubt.AMBIGUOUS, f"the top cube on slot {slot} may lie behind the stack instead"
 
 
 def _miscounts(reading: Reading, cubes: Sequence[str] | None) -> Doubts:

@@ -41,6 +41,7 @@ from deixis_ros.vision.wireframe import (
 
 AN_EDGE, A_FACE, OF_THE_WHOLE = 12, 9, 14 + len(PLACES)
 FEATURE_COUNT = len(EDGES) * AN_EDGE + 3 * A_FACE + OF_THE_WHOLE
+NEW_LID = len(EDGES) * AN_EDGE + LID * A_FACE + 6  # the root of its contrast with the background
 SIDE = 4  # samples along a face
 SPACING = 0.04  # of the samples across an edge, in cube widths
 # The middle one and their lines; of three, the outer two; and the edge between the upright faces.

@@ -35,14 +35,16 @@ def _fitting(place: int) -> np.ndarray:
     coarse, medium = (search._replace(axes=_axes(place)) for search in (COARSE, MEDIUM))
     if place == ON_CUBE:  # the jaws square a cube, so it is turned only if the first search says so
         coarse = coarse._replace(count_a=3, count_b=2, if_turned=True)
+    if place == LOOSE:  # a seed is vague, most of all along the line of sight
+        coarse = coarse._replace(count_a=5, count_b=6, reach=7)
     searches = [coarse._replace(if_turned=False)]
     if place != IN_HAND:
         handicap = 0.9 if place <= ON_CUBE else 1.0
         searches += [coarse._replace(turn_rad=turn, handicap=handicap) for turn in TURNS_RAD]
     if place == IN_PHOTO:
         searches += [SIZE_AND_TILT, medium] * 2
-    if place == LOOSE:  # a seed may be further off than the first search reaches
-        searches.append(coarse)
+    if place == LOOSE:
+        searches.append(COARSE)
     return schedule(*searches, medium._replace(far_weight=MAYBE_COVERED))
 
 

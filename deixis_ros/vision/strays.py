@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from deixis_ros.vision.colours import saturation
 from deixis_ros.vision.columns import (
     Candidate,
     Column,
@@ -16,17 +17,18 @@ from deixis_ros.vision.columns import (
     for_a_cube,
     occlude,
 )
-from deixis_ros.vision.features import NO_COLOUR
+from deixis_ros.vision.features import NEW_LID, NO_COLOUR
 from deixis_ros.vision.fitting import LOOSE
 from deixis_ros.vision.projection import STRIDE, ProjectedMat
 from deixis_ros.vision.survey import MatSurvey
 from deixis_ros.vision.wireframe import View
 
 NEAREST_M, FURTHEST_M = 0.034, 0.45  # from the pan axis
-FAINT, PLAIN = 55, 130  # the mean clue over a cube's area that earns one try, and several
+FAINT, PLAIN = 40, 130  # the mean clue over a cube's area that earns one try, and several
 MOST_TRIES = 60
-SUSPECT = -1.5  # the log-odds from which a candidate is reported, though it is likelier nothing
+SUSPECT = -0.3  # the log-odds from which a candidate is reported, though it is likelier nothing
 HIDDEN_COST = 3.0  # log-odds against a candidate of which only a fringe would show
+SHADOW_COST = 3.0  # and against one that a shadow would explain
 APART_WIDTHS = 0.8  # two fits that are nearer than this are of one cube
 
 
@@ -54,16 +56,16 @@ def find_strays(
             pixel = pixels[nearest].tolist()
         centre = projection.cube_centres[pixel[1], pixel[0]].tolist()
         in_reach = centre[0] > NEAREST_M and math.hypot(*centre[:2]) < FURTHEST_M
-        cv2.circle(
-            untried, pixel, round(cube_blocks * (0.4 if peak > PLAIN and in_reach else 0.8)), 0, -1
-        )
+        widths = (0.4 if peak > PLAIN else 0.6) if in_reach else 0.8
+        cv2.circle(untried, pixel, round(cube_blocks * widths), 0, -1)
         if not in_reach:
             continue
         foot = examine(view, cube_at((*centre, 0.0), layout.cube_m), LOOSE)
         odds = for_a_cube(judge(foot)) - HIDDEN_COST * (foot.bgr == NO_COLOUR)
-        if odds < SUSPECT or any(
-            math.dist(foot.pose[:3], at) < APART_WIDTHS * layout.cube_m for at in taken
-        ):
+        odds -= SHADOW_COST * _may_be_a_shadow(foot)
+        # Cubes cannot overlap, but a plain one is given the benefit of its fit's error.
+        apart_m = (APART_WIDTHS if odds > 0 else 1.0) * layout.cube_m
+        if odds < SUSPECT or any(math.dist(foot.pose[:3], at) < apart_m for at in taken):
             continue
         if odds <= 0:
             piles.append(Column([foot], odds))
@@ -75,3 +77,9 @@ def find_strays(
             survey.update()
             density = survey.density(clues)
     return piles
+
+
+def _may_be_a_shadow(found: Candidate) -> bool:
+    """The end of a deep shadow looks like a cube's grey sides, with bare paper for their lid."""
+    grey = saturation(found.bgr) < 0.3 and max(found.bgr) < 0.6
+    return grey and bool(found.features[NEW_LID] ** 2 < 0.2)

@@ -37,9 +37,9 @@ class MatSurvey:
         # A block on the border of the known background is darkened by the unknown part.
         self._known = cv2.erode(cv2.extractChannel(self._before, 1), SQUARE)
         self._light = self._relighting()
-        self._findings = self._find(self._zones)
         self._depth, self._paper = view.depth, tuple(axis // 2 for axis in projection.paper)
         self.update()
+        self._findings = self._find(self._zones)
 
     def update(self) -> None:
         """Mark as `bare` the blocks that no cube in the view's depths touches."""
@@ -53,9 +53,12 @@ class MatSurvey:
         return Areas(counts[PAPER, CUBE_COLOURED], counts[PAPER, OTHER], counts[AIR, 1:].sum())
 
     def clues_on_the_mat(self) -> np.ndarray:
-        """From 0 to 255, how much each block hints at a cube: by a new colour, or new edges."""
+        """From 0 to 255, how much each block hints at a cube: by a new colour, or new edges.
+
+        A cube at the back of the mat rises above the paper, where only its colour is a clue.
+        """
         on_mat = _mask((self._zones == PAPER) | (self._zones == BUSY))
-        return on_mat & (_mask(self._findings > 0) | self._new_edges())
+        return _mask(self._findings > 0) | (on_mat & self._new_edges())
 
     def clues_anywhere(self) -> np.ndarray:
         """Beside the mat too, where only a cube's colour is a clue."""
@@ -73,7 +76,7 @@ class MatSurvey:
         return cv2.add(cv2.blur(clues & bare, window), cv2.blur(coloured, window))
 
     def _find(self, zones: np.ndarray) -> np.ndarray:
-        findings = np.zeros_like(zones)
+        findings, zones = np.zeros_like(zones), zones & self.bare
         _survey(self._now, self._before, self._known, self._light, self._colours, zones, findings)
         return findings
 

@@ -153,16 +153,16 @@ def area(corners: np.ndarray, face: int) -> float:
 @compiled
 def sample(picture: np.ndarray, at: Point) -> Bgr:
     """Bilinear, and scaled so that the paper is (1, 1, 1)."""
-    u = min(max(0.0, at[0]), picture.shape[1] - 1.001)
-    v = min(max(0.0, at[1]), picture.shape[0] - 1.001)
-    x, y, one = np.uintp(int(u)), np.uintp(int(v)), np.uintp(1)  # unsigned, to need no wrapping
-    right, low = u - int(u), (v - int(v)) * (1 / WHITE)
-    high, p = 1 / WHITE - low, picture
-    a, b, c, d = (1 - right) * high, right * high, (1 - right) * low, right * low
+    u = int(256 * min(max(0.0, at[0]), picture.shape[1] - 1.001))  # fixed point is faster
+    v = int(256 * min(max(0.0, at[1]), picture.shape[0] - 1.001))
+    x, y, one = np.uintp(u >> 8), np.uintp(v >> 8), np.uintp(1)  # unsigned, to need no wrapping
+    right, low, p, scale = np.int64(u & 255), np.int64(v & 255), picture, 1 / (WHITE * 256**2)
+    a, b, c, d = (256 - right) * (256 - low), right * (256 - low), (256 - right) * low, right * low
+    x1, y1 = x + one, y + one
     return (
-        a * p[y, x, 0] + b * p[y, x + one, 0] + c * p[y + one, x, 0] + d * p[y + one, x + one, 0],
-        a * p[y, x, 1] + b * p[y, x + one, 1] + c * p[y + one, x, 1] + d * p[y + one, x + one, 1],
-        a * p[y, x, 2] + b * p[y, x + one, 2] + c * p[y + one, x, 2] + d * p[y + one, x + one, 2],
+        scale * (a * p[y, x, 0] + b * p[y, x1, 0] + c * p[y1, x, 0] + d * p[y1, x1, 0]),
+        scale * (a * p[y, x, 1] + b * p[y, x1, 1] + c * p[y1, x, 1] + d * p[y1, x1, 1]),
+        scale * (a * p[y, x, 2] + b * p[y, x1, 2] + c * p[y1, x, 2] + d * p[y1, x1, 2]),
     )
 
 

@@ -25,8 +25,10 @@ def test_scenes_in_random_rooms(colours, free):
     result = measure_seeing(visits)
     assert result["scenes"] == 60
     assert result["scenes_right"] >= 57
+    assert result["scenes_right_in_a_run"] >= result["scenes_right"]
+    assert result["decoys_doubted_in_a_run"] == result["decoys"]
     assert result["position_mm_95"] < 2
-    assert not any(count for name, count in result.items() if name.endswith("wrong_yet_sure"))
+    assert not any(count for name, count in result.items() if "wrong_yet_sure" in name)
     for name in ("hands_doubted", "nudges_reported", "topples_located", "foreigns_doubted"):
         assert result[name] >= 4
 
@@ -35,7 +37,7 @@ def test_scenes_in_random_rooms(colours, free):
 def test_rooms_from_another_renderer():
     result = measure_seeing(map(stored_visit, sorted(PATH_TRACED.glob("room*"))))
     assert result["scenes"] == 136
-    assert result["scenes_right"] >= 130
+    assert result["scenes_right"] >= 132
     assert result["scenes_wrong_yet_sure"] == 0
     assert result["foreigns_doubted"] == result["foreigns"] == 16
 

@@ -11,7 +11,7 @@ from deixis_ros.vision import mat, reader
 from deixis_ros.vision.camera_calibration import calibrate_intrinsics
 from deixis_ros.vision.columns import judge_by_features
 from deixis_ros.vision.drawing import annotate
-from deixis_ros.vision.fitting import ON_SLOT
+from deixis_ros.vision.fitting import IN_HAND, ON_SLOT
 from deixis_ros.vision.pictures import write_picture
 from deixis_ros.vision.reader import SceneReader
 from deixis_ros.vision.reading import Doubt
@@ -37,7 +37,8 @@ def test_stacks_and_the_held_cube_are_read(bench):
     reading = assert_reads(bench)
     assert reading.confidence > 0.95
     assert not reading.askew
-    assert math.dist(reading.held_pose[:3], bench.layout.shown[:3]) < 0.003
+    held = max(map(bench.table.pose_of, bench.table.cubes), key=lambda pose: pose.z)
+    assert math.dist(reading.held_pose[:3], held[:3]) < 0.003
 
 
 @pytest.mark.parametrize("colour", [None, "red", "yellow"])
@@ -160,6 +161,12 @@ def test_a_cube_behind_a_stack_of_its_colour_is_no_part_of_it(bench, colour, hei
     assert math.dist(reading.strays[0].pose[:3], behind[:3]) < 0.006
 
 
+def test_a_cube_that_rises_above_the_back_of_the_mat_is_a_stray(bench):
+    assert_reads(bench)
+    bench.table.add_cube("red", Pose(0.06, -0.13, 0.0125, 0.3))
+    assert [stray.colour for stray in bench.read().strays] == ["red"]
+
+
 def test_a_stack_pushed_off_its_slot_is_listed_top_first(bench):
     bench.table.lay_out(EMPTY)
     for level, colour in enumerate(("red", "green")):
@@ -246,6 +253,28 @@ def test_a_faint_reading_passes_only_if_the_run_expects_it(bench):
     other = Scene((("red",), *EMPTY.stacks[1:]))
     assert bench.read(expected=[other, EMPTY]).sure
     assert bench.read(expected=[other]).doubt is Doubt.AMBIGUOUS
+
+
+def test_expecting_a_cube_on_its_own_colour_does_not_make_a_faint_one_sure(bench):
+    def hesitant(candidate):
+        verdict = judge_by_features(candidate)
+        return verdict if candidate.place == IN_HAND else np.maximum(verdict, -1.7)
+
+    low, high = (Scene((("red",) * height, *EMPTY.stacks[1:])) for height in (1, 2))
+    bench.table.lay_out(high)
+    bench.reader = SceneReader(CameraSettings(lens=Intrinsics.ideal()), bench.layout, hesitant)
+    assert "behind the stack" in bench.read(expected=[low._replace(held="red"), high]).reason
+    assert bench.read(expected=[high]).sure
+
+
+def test_a_faint_empty_hand_is_not_sure_while_the_jaw_feels_a_cube(bench):
+    def hesitant(candidate):
+        return judge_by_features(candidate) * (0.6 if candidate.place == IN_HAND else 1)
+
+    bench.table.lay_out(EMPTY)
+    bench.reader = SceneReader(CameraSettings(lens=Intrinsics.ideal()), bench.layout, hesitant)
+    assert bench.read().sure
+    assert bench.read(gripping=True).doubt is Doubt.AMBIGUOUS
 
 
 @pytest.mark.parametrize(
