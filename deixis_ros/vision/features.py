@@ -4,7 +4,6 @@ The features are contrasts and differences of tint, so they hold for cubes of an
 """
 
 import math
-from typing import cast
 
 import numpy as np
 
@@ -43,9 +42,8 @@ AN_EDGE, A_FACE, OF_THE_WHOLE = 12, 9, 14 + len(PLACES)
 FEATURE_COUNT = len(EDGES) * AN_EDGE + 3 * A_FACE + OF_THE_WHOLE
 NEW_LID = len(EDGES) * AN_EDGE + LID * A_FACE + 6  # the root of its contrast with the background
 SIDE = 4  # samples along a face
-SPACING = 0.04  # of the samples across an edge, in cube widths
-# The middle one and their lines; of three, the outer two; and the edge between the upright faces.
-MIDDLE, LINES, FIRST, LAST, UPRIGHT = cast(list[int], np.array([5, 3, 0, 2, INNER_EDGES]))
+MIDDLE, SPACING = 5, 0.04  # of the samples across an edge, and their step in cube widths
+LINES = 3  # of samples across each half of it
 NO_COLOUR = (0.0, 0.0, 0.0)
 _SCRATCH = np.zeros((3, 3, 3 * SIDE * SIDE))  # three lists of colours
 
@@ -100,7 +98,7 @@ def _measure(
             whole[2 * face - 1] = _brighter(colour_at(means, face), colour_at(means, WIDE))
     whole[4], whole[5] = saturation(paint), math.log(max(paint) + 0.05)
     whole[6], whole[7] = strength, math.log(width)
-    whole[8] = _known(view.background, along(corners, UPRIGHT, 0.5))
+    whole[8] = _known(view.background, along(corners, INNER_EDGES, 0.5))
     if place < LOOSE:
         x, y = view.camera[9] - guess[X], view.camera[10] - guess[Y]
         dx, dy, scale = cube[X] - guess[X], cube[Y] - guess[Y], math.hypot(x, y) * cube[SIZE]
@@ -197,8 +195,8 @@ def _edge_features(
         features[8] += math.sqrt(tint(colour_at(now, 2 * MIDDLE), paint))
         if edge < INNER_EDGES and _known(view.background, along(corners, edge, middle)):
             wider = 3 * du, 3 * dv
-            cross_section(view.background, corners, edge, middle, wider, LINES, LAST + 1, before)
-            was_inside, was_outside = colour_at(before, FIRST), colour_at(before, LAST)
+            cross_section(view.background, corners, edge, middle, wider, LINES, 3, before)
+            was_inside, was_outside = colour_at(before, 0), colour_at(before, 2)
             features[9] += math.sqrt(contrast(was_inside, was_outside))
             features[10] += math.sqrt(contrast(inside, was_inside))
             features[11] += math.sqrt(contrast(outside, was_outside))

@@ -6,7 +6,7 @@ by three bits, each set on the side that faces the camera: 4 for the upright fac
 """
 
 import math
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,7 @@ EDGES = np.array([(4, 5), (2, 3), (4, 6), (2, 6), (1, 3), (1, 5), (6, 7), (5, 7)
 FAR_EDGES, INNER_EDGES = 4, 6  # where each kind begins
 OUTLINE = np.array([4, 6, 2, 3, 1, 5])
 FACES = np.array([(4, 6, 5, 7), (2, 6, 3, 7), (1, 3, 5, 7)])  # wide, narrow, lid
-# As numpy integers, because numba compiles a callee anew for each plain constant passed to it.
-WIDE, NARROW, LID = cast(list[int], np.arange(3))
+WIDE, NARROW, LID = range(3)
 DEPTH_STEP_M, CLEAR = 0.006, 255
 
 
