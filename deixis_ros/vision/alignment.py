@@ -86,7 +86,8 @@ def schedule(*searches: Search) -> np.ndarray:
         poses = math.prod(2 * count + 1 for count in search[2:5])
         assert poses <= MOST_POSES
         assert 2 * search.reach + 5 <= MOST_SAMPLES
-    return np.array(list(searches), list(Search.__annotations__.items()))
+    fields = np.dtype(list(Search.__annotations__.items()))
+    return np.array(list(searches), (np.record, fields))
 
 
 def aligned(view: View, guess: np.ndarray, searches: np.ndarray) -> tuple[np.ndarray, float]:

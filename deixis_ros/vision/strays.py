@@ -24,7 +24,7 @@ from deixis_ros.vision.survey import MatSurvey
 from deixis_ros.vision.wireframe import View
 
 NEAREST_M, FURTHEST_M = 0.034, 0.45  # from the pan axis
-FAINT, PLAIN = 40, 130  # the mean clue over a cube's area that earns one try, and several
+FAINT, PLAIN = 55, 130  # the mean clue over a cube's area that earns one try, and several
 MOST_TRIES = 60
 SUSPECT = -0.3  # the log-odds from which a candidate is reported, though it is likelier nothing
 HIDDEN_COST = 3.0  # log-odds against a candidate of which only a fringe would show
@@ -50,7 +50,9 @@ def find_strays(
         if peak < FAINT:
             break
         if peak > PLAIN:  # a pile looks like a row of cubes that recedes, so begin at its foot
-            pixels = np.argwhere(density >= 0.88 * peak)[:, ::-1]
+            pixels = cv2.findNonZero((density >= math.ceil(0.88 * peak)).view(np.uint8)).reshape(
+                -1, 2
+            )
             centres = projection.cube_centres[pixels[:, 1], pixels[:, 0]]
             nearest = ((centres - projection.view.position) ** 2).sum(axis=1).argmin()
             pixel = pixels[nearest].tolist()
