@@ -160,7 +160,7 @@ def distance(colours: np.ndarray, colour: int, bgr: Bgr) -> float:
     bright, usual_bright = max(bgr) + 0.05, max(usual) + 0.05
     length = math.sqrt(usual_warm**2 + usual_leafy**2)
     cos, sin = (usual_warm / length, usual_leafy / length) if length else (1.0, 0.0)
-    chroma, noise = length / usual_bright, 0.022 + 0.002 / min(bright, usual_bright)
+    chroma, noise = length / usual_bright, 0.022 + 0.004 / min(bright, usual_bright)
     noise += 0.05 * max(bright - 1.05, 0.0)  # brighter than the paper, a channel may be clipped
     in_hue = (leafy * cos - warm * sin) / bright / (noise + 0.015 * chroma)
     in_saturation = ((warm * cos + leafy * sin) / bright - chroma) / (noise + 0.05 * chroma)

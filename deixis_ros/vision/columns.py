@@ -4,7 +4,7 @@ A cube is looked for near the one below, so a leaning stack is followed and none
 """
 
 import math
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 import cv2
@@ -70,11 +70,12 @@ def for_a_cube(verdict: np.ndarray) -> float:
 
 
 def climb(
-    view: View, bottom: Candidate, levels: int, judge: Judge, expected: Container[int] = ()
+    view: View, bottom: Candidate, levels: int, judge: Judge, expected: Collection[int] = ()
 ) -> Column:
     """The likeliest column of up to `levels` cubes, which begins with `bottom` or is empty.
 
-    The heights that are `expected` get a small start.
+    The heights that are `expected` get a small start. So do greater ones: a faint cube that nobody
+    expects must not be explained away, as a put would strike it.
     """
     found, scores, under_top, as_top = [bottom], list[float](), 0.0, 0.0
     home = bottom.guess if bottom.place != fitting.LOOSE else bottom.cube
@@ -92,7 +93,8 @@ def climb(
         guess = home + FOLLOW * (last.cube - home)
         guess[Z], guess[YAW] = last.cube[Z] + home[SIZE], home[YAW]
         found.append(examine(view, guess, ON_CUBE, last.bgr))
-    scores = [score + EXPECTED * (height in expected) for height, score in enumerate(scores)]
+    favoured = {*expected, *range(max(expected, default=levels) + 1, levels + 1)}
+    scores = [score + EXPECTED * (height in favoured) for height, score in enumerate(scores)]
     height = scores.index(max(scores))
     others = [score for other, score in enumerate(scores) if other != height]
     margin = scores[height] - max(others, default=scores[height] - HOPELESS)

@@ -9,6 +9,7 @@ from deixis_ros.sim.camera.solids import BOX, CYLINDER, Solid, solids_of, turned
 from deixis_ros.sim.camera.truth import Room
 from deixis_ros.vision import mat, reader
 from deixis_ros.vision.camera_calibration import calibrate_intrinsics
+from deixis_ros.vision.classifier import NOTHING
 from deixis_ros.vision.columns import judge_by_features
 from deixis_ros.vision.drawing import annotate
 from deixis_ros.vision.fitting import IN_HAND, ON_SLOT
@@ -265,6 +266,16 @@ def test_expecting_a_cube_on_its_own_colour_does_not_make_a_faint_one_sure(bench
     bench.reader = SceneReader(CameraSettings(lens=Intrinsics.ideal()), bench.layout, hesitant)
     assert "behind the stack" in bench.read(expected=[low._replace(held="red"), high]).reason
     assert bench.read(expected=[high]).sure
+
+
+def test_expecting_an_empty_slot_does_not_hide_a_faint_cube(bench):
+    def undecided(candidate):
+        verdict = judge_by_features(candidate)
+        return verdict if verdict.argmax() == NOTHING else np.log([0.5, 1e-5, 0.5])
+
+    bench.table.lay_out(Scene((("red",), *EMPTY.stacks[1:])))
+    bench.reader = SceneReader(CameraSettings(lens=Intrinsics.ideal()), bench.layout, undecided)
+    assert "slot 0" in bench.read(expected=[EMPTY]).reason
 
 
 def test_a_faint_empty_hand_is_not_sure_while_the_jaw_feels_a_cube(bench):
