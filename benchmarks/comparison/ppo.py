@@ -30,7 +30,7 @@ class MaskablePPO(DynaRules):
         senses: Senses,
         seed: int,
         learning_rate: float = 0.003,
-        gamma: float = 0.8,
+        gamma: float = 0.5,
         ent_coef: float = 0.01,
         n_steps: int = 128,
         n_epochs: int = 10,

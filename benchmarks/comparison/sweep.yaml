@@ -1,7 +1,7 @@
 # The whole comparison. `python -m benchmarks comparison` runs it, and sums it up.
 tasks:
-  - {random: 30, conditions: 1, seed: 2000}
-  - {random: 30, conditions: 2, seed: 2000}
+  - {random: 20, conditions: 1, seed: 2000}
+  - {random: 20, conditions: 2, seed: 2000}
 learners:
   - dyna-rules
   - {learner: "benchmarks.comparison.baselines:RandomExploration", resets: none}
