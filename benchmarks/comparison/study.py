@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import binomtest
+from scipy.stats import binomtest, bootstrap
 
 from deixis_ros.experiments.plots import new_figure, save_figure
 from deixis_ros.learners.relational.lesson import MAX_QUESTIONS
@@ -91,6 +91,7 @@ def summarise(results: Results) -> list[dict[str, Any]]:
                 "median": float(medians[0]),
                 "mean": float(theirs[:, 0].mean()),
                 "ratio": ratio,
+                "its_95%_interval": _interval(theirs[:, 0], ours[:, 0]),
                 "ratio_of_means": float(theirs[:, 0].mean() / ours[:, 0].mean()),
                 "ratio_at_first_pass": ratio_at_first_pass,
                 "target": method.target,
@@ -98,6 +99,18 @@ def summarise(results: Results) -> list[dict[str, Any]]:
             }
         )
     return rows
+
+
+def _interval(theirs: np.ndarray, ours: np.ndarray) -> str:
+    """Of the ratio of the medians, by resampling the goals."""
+    low, high = bootstrap(
+        (theirs, ours),
+        lambda first, second, axis: np.median(first, axis) / np.median(second, axis),
+        paired=True,
+        method="percentile",
+        random_state=np.random.default_rng(0),
+    ).confidence_interval
+    return f"{low:.1f} to {high:.1f}"
 
 
 def draw(results: Results, path: Path) -> None:

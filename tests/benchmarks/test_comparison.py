@@ -66,5 +66,6 @@ def test_a_run_that_never_learned_counts_as_its_budget(tmp_path):
     _, row = study.summarise(results)
     assert (row["median"], row["mean"], row["ratio"], row["met"]) == (38, 364, 1.9, False)
     assert row["ratio_at_first_pass"] == 1.2
+    assert row["its_95%_interval"] == "1.9 to 34.1"
     study.draw(results, tmp_path / "plot.png")
     assert len(Image.open(tmp_path / "plot.png").getcolors(10**6)) > 100
