@@ -72,15 +72,15 @@ class Tour:
         lag_s = measure_lag(self._picture, lambda: self._move(nudged))
         self._picture = delayed(self._picture, lag_s or 0.0)
         for index, name in enumerate(JOINTS[:JAW]):
-            places = []
-            for side in (-1, 1):
+            places = {}
+            for side in (-1, 1, 0):  # the start stands in for a side where the tag is out of view
                 self._move(start + side * NUDGES_RAD[index] * np.eye(len(JOINTS))[index])
-                if (sighting := self._look()) is None:
-                    raise MisfitError(f"the camera lost the tag as {name} turned; check the light")
-                self.sightings.append(sighting)
-                places.append(locate_tag(sighting.tag_px, self.view)[0])
-            self._move(start)
-            moved_m = float((places[1] - places[0]) @ POSITIVE_WAYS[index])
+                if len(places) < 2 and (sighting := self._look() or self._look()):
+                    self.sightings.append(sighting)
+                    places[side] = locate_tag(sighting.tag_px, self.view)[0]
+            if len(places) < 2:
+                raise MisfitError(f"the camera lost the tag as {name} turned; check the light")
+            moved_m = float((places[max(places)] - places[min(places)]) @ POSITIVE_WAYS[index])
             if abs(moved_m) < MIN_NUDGE_M:
                 raise MisfitError(
                     f"the tag hardly moved as {name} turned. Check that it is on the hand's upper "
