@@ -96,9 +96,10 @@ class MotionPrimitives:
         planner, follow = self.planner, self.controller.follow
         beside = planner.beside(grasp, WIDE_CLEARANCE_M if how.wide else PAD_CLEARANCE_M)
         over_the_top_m = planner.layout.cube_m / 2 + planner.model.fingertip_m + LANDING_M / 2
-        landing_m = over_the_top_m if how.careful else 0.0
+        retreat_m = planner.retreat_m(grasp, heights)
+        landing_m = over_the_top_m if how.careful or retreat_m else 0.0
         start = self._start()._replace(jaw_rad=beside.jaw_rad)
-        down = planner.down_to(start, beside, heights, landing_m)
+        down = planner.down_to(start, beside, heights, landing_m, retreat_m)
         touching = grasp._replace(jaw_rad=planner.jaw_at(TOUCHING_M), speed_m_s=SLIDING_M_S)
         way_up = planner.up_from(grasp, heights, how.rest)
         close, up = planner.through(beside, touching, grasp), planner.through(grasp, *way_up)
@@ -159,7 +160,9 @@ class MotionPrimitives:
             release._replace(jaw_rad=planner.jaw_at(2 * TOUCHING_M)),
             planner.beside(release),
         )
-        way_up = planner.up_from(beside, heights, how.rest)
+        back_m = planner.retreat_m(release, heights)
+        back = beside._replace(radius_m=beside.radius_m - back_m, z_m=beside.z_m + back_m)
+        way_up = [back, *planner.up_from(back, heights, how.rest)]
         return planner.through(release, loose, beside._replace(speed_m_s=SLIDING_OUT_M_S), *way_up)
 
     def _descend(self, down: Vector, watched_m: float, speed: float) -> tuple[Vector, bool]:

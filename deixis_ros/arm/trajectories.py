@@ -19,6 +19,7 @@ TRAVEL_M_S = 0.6
 LANDING_M_S = 0.08  # for the last millimetres above a stack
 CLEARANCE_M = 0.018  # under a cube that passes over a stack
 PLUMB_M = 0.090  # gone straight down, while the base takes up its lag and backlash
+RETREAT_M, HOUSING_ABOVE_M = 0.015, 0.045  # the latter above the grasp point
 UPRIGHT_UP_TO_M = 0.075
 HEADROOMS_M = (0.030, 0.012, 0.006, 0.0)  # above the rest pose, for a correction of aim
 PAD_CLEARANCE_M = 0.006  # beside each open pad
@@ -90,11 +91,32 @@ class TrajectoryPlanner:
             jaw_rad=self.jaw_at(2 * clearance_m + 0.002),
         )
 
+    def retreat_m(self, low: Waypoint, heights: Sequence[int]) -> float:
+        """How much further in the open hand must go up and down, for its housing to pass a stack.
+
+        The housing juts out behind a fixed pad, to within 3 mm of the stack on that side.
+        """
+        layout, model = self.layout, self.model
+        on_row = abs(low.radius_m - layout.radius_m) < layout.cube_m
+        flanked = any(
+            0.5
+            < (bearing - low.bearing_rad) * model.fixed_pad * low.radius_m / layout.pitch_m
+            < 1.5
+            and height * layout.cube_m > low.z_m + HOUSING_ABOVE_M
+            for bearing, height in zip(self._bearings, heights, strict=True)
+        )
+        return RETREAT_M * (on_row and flanked and low.pitch_rad == model.pitch_rad)
+
     def down_to(
-        self, start: Waypoint, end: Waypoint, heights: Sequence[int], landing_m: float
+        self,
+        start: Waypoint,
+        end: Waypoint,
+        heights: Sequence[int],
+        landing_m: float,
+        outward_m: float = 0.0,
     ) -> Vector:
-        """Over the stacks, and slowly down the last `landing_m`."""
-        near = end._replace(z_m=end.z_m + landing_m)
+        """Over the stacks, and slowly down the last `landing_m`, which may slant outward."""
+        near = end._replace(z_m=end.z_m + landing_m, radius_m=end.radius_m - outward_m)
         way = self._over(start, near, heights, min(start.z_m, end.z_m + PLUMB_M))
         return self.through(start, *way, end._replace(speed_m_s=LANDING_M_S))
 

@@ -34,7 +34,7 @@ from deixis_ros.vision.tracking import MatTracker
 from deixis_ros.world.palette import STANDARD
 
 BUS_TIMEOUT_S, SWAY_RAD = 0.25, 0.15
-ROOMY_CUBE_MM = 30
+ROOMY_CUBE_MM = 32
 LARGE_CUBES = (
     f"With cubes over {ROOMY_CUBE_MM} mm, an SO-101's hand can topple the stack beside a low one, "
     "and a cube can turn in its jaws. Smaller cubes work better."

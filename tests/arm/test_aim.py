@@ -73,6 +73,15 @@ def test_the_base_has_caught_up_before_the_pads_pass_a_cube():
     assert aside_m == pytest.approx(PAD_CLEARANCE_M, abs=0.002)
 
 
+def test_a_hand_that_is_off_towards_a_tall_stack_leaves_it_standing():
+    scene = Scene(((), ("red",), ("blue",) * 6, (), (), ()))
+    off = {"base_shift_mm": [8, 5]}
+    with bench_of(profile_with("worn", simulator=off), scene) as bench:
+        assert bench.start().move("pick", 1).ok
+        assert bench.move("put", 1).ok
+        assert bench.table.scene() == scene
+
+
 def test_no_coefficients_send_the_hand_far():
     wild = np.full(len(after_a_touch().coefficients), 5.0)
     error_m = aim_error(MODEL, wild, AT_SLOT, LAYOUT.cube_m)
