@@ -72,7 +72,7 @@ class Tour:
         lag_s = measure_lag(self._picture, lambda: self._move(nudged))
         self._picture = delayed(self._picture, lag_s or 0.0)
         for index, name in enumerate(JOINTS[:JAW]):
-            places = {}
+            places: dict[int, Vector] = {}
             for side in (-1, 1, 0):  # the start stands in for a side where the tag is out of view
                 self._move(start + side * NUDGES_RAD[index] * np.eye(len(JOINTS))[index])
                 if len(places) < 2 and (sighting := self._look() or self._look()):

@@ -34,10 +34,10 @@ from deixis_ros.vision.tracking import MatTracker
 from deixis_ros.world.palette import STANDARD
 
 BUS_TIMEOUT_S, SWAY_RAD = 0.25, 0.15
-ROOMY_CUBE_MM = 32
+ROOMY_CUBE_MM = 30
 LARGE_CUBES = (
-    f"With cubes over {ROOMY_CUBE_MM} mm, an SO-101's hand can topple the stack beside a low one, "
-    "and a cube can turn in its jaws. Smaller cubes work better."
+    f"Cubes over {ROOMY_CUBE_MM} mm can turn in an SO-101's jaws, and then miss their stack. "
+    "Smaller ones work better."
 )
 CHECKLIST = (
     "Are your cubes {cube_mm:g} mm, the mat for them taped down, the arm clamped on its outline, "

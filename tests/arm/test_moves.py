@@ -14,7 +14,7 @@ from tests.arm.bench import SCENE, bench_of, profile_with, random_moves, random_
 
 @pytest.mark.parametrize(
     ("name", "cube_mm", "cubes"),
-    [("ideal", 25, 4), ("worn", 25, 26), ("worn", 20, 14), ("worn", 32, 14)],
+    [("ideal", 25, 4), ("worn", 25, 26), ("worn", 20, 14), ("worn", 30, 14)],
 )
 def test_random_moves_succeed_in_four_seconds_a_pair(name, cube_mm, cubes):
     profile = profile_with(name, layout={"cube_mm": cube_mm})
