@@ -1,5 +1,6 @@
 import json
 
+import click
 import pytest
 from click.testing import CliRunner
 
@@ -115,3 +116,9 @@ def test_with_no_path_the_users_own_rig_is_used(tmp_path):
 
 def test_the_hardware_profile_is_a_rig_file():
     assert load_rig(data_path("hardware", "so101.yaml")).arm.slow_moves > 0
+
+
+@pytest.mark.parametrize("typed", ["light blue,red", "red, Light Blue"])
+def test_a_colour_of_two_words_is_not_taken_for_two(typed):
+    with pytest.raises(click.BadParameter, match="such as red or light-blue"):
+        deixis.main(["setup", "--colours", typed], standalone_mode=False)

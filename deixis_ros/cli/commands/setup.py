@@ -46,8 +46,9 @@ def say(words: str) -> None:
 def _names(_: click.Context, __: click.Parameter, typed: str | None) -> tuple[str, ...]:
     from deixis_ros.world.palette import MAX_COLOURS, colour_name
 
+    parts = (typed or "").split("," if "," in (typed or "") else None)
     try:
-        names = tuple(map(colour_name, (typed or "").replace(",", " ").split()))
+        names = tuple(colour_name(part) for part in parts if part.strip())
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
     if typed is not None and not 0 < len(set(names)) == len(names) <= MAX_COLOURS:

@@ -80,6 +80,7 @@ def test_any_change_makes_another_run(tmp_path, change):
     [
         ("", "allowed keys: episodes, steps, arm_moves, moves"),
         ("task: tower", "unknown key 'task'; allowed: episodes, steps, arm_moves, moves"),
+        ("test_points: 3\ntest_at: [5]", "test_points or test_at, not both"),
         ("tasks: []", "tasks: .*at least 1"),
         ("tasks: towr", "tasks: no task .*tower"),
         ("tasks: [tower, tower.yaml]", "two tasks are called tower"),
