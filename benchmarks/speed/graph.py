@@ -71,7 +71,7 @@ def waiting(folder: Path) -> Iterator[Row]:
     yield Row("deixis --help", "", "s", help_s, 0.3, 1, "less")
     with _until_first_move(folder, "sim") as (_, _, cold_s):
         pass
-    deixis(folder, "sim --arm-moves 12", XDG_CACHE_HOME=str(folder))  # compiles what is left
+    deixis(folder, "do tower --sim --speed max", XDG_CACHE_HOME=str(folder))  # compiles the rest
     with _until_first_move(folder, "do tower --sim") as (_, _, warm_s):
         yield Row("first move", "deixis do", "s", warm_s, 5, 1, "less")
     with _until_first_move(folder, "sim") as (link, pid, warm_s):

@@ -43,7 +43,7 @@ def deixis(folder: Path, line: str, **environment: str) -> dict[str, Any]:
     """The result of a command, with its whole `wall_s` and its largest process's `peak_mb`."""
     words, began = [*DEIXIS, *line.split(), "--json"], time.perf_counter()
     with tempfile.TemporaryFile("w+") as printed, tempfile.TemporaryFile("w+") as errors:
-        env = {**os.environ, **environment}
+        env = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **environment}
         run = subprocess.Popen(words, cwd=folder, env=env, stdout=printed, stderr=errors)
         _, run.returncode, usage = os.wait4(run.pid, 0)
         cost = {"wall_s": time.perf_counter() - began, "peak_mb": usage.ru_maxrss / 1024}

@@ -1,7 +1,5 @@
 """Forward kinematics of a whole URDF: the tf tree, and the boxes that draw the arm."""
 
-import functools
-from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -11,10 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from deixis_ros.arm.model import Vector
 from deixis_ros.arm.settings import ArmSettings
-from deixis_ros.errors import InputError
-from deixis_ros.files import read_bounded
+from deixis_ros.arm.urdf_file import mimics, parse_urdf
 
-MAX_BYTES = 2_000_000
 BAR_M, BAR_RGBA = 0.04, (0.9, 0.9, 0.9, 1.0)
 
 Placement = tuple[Vector, Rotation]
@@ -70,30 +66,6 @@ def arm_boxes(arm: ArmSettings, joints_rad: ArrayLike) -> list[LinkBox]:
                 LinkBox(*(tuple(v.tolist()) for v in (centre, turn.as_quat(), size, rgba)))
             )
     return boxes or bars
-
-
-@functools.cache
-def parse_urdf(urdf: Path) -> ElementTree.Element:
-    try:
-        robot = ElementTree.fromstring(read_bounded(urdf, MAX_BYTES))
-    except ElementTree.ParseError as error:
-        raise InputError(f"{urdf}: not a URDF: {error}") from None
-    if any("xacro" in element.tag for element in robot.iter()):
-        raise InputError(f"{urdf}: expand its macros first, with `xacro FILE > arm.urdf`")
-    return robot
-
-
-def mimics(robot: ElementTree.Element) -> dict[str, tuple[str, float, float]]:
-    """The joints that follow another: its name, a factor and an offset."""
-    return {
-        joint.attrib["name"]: (
-            mimic.attrib["joint"],
-            float(mimic.get("multiplier", 1)),
-            float(mimic.get("offset", 0)),
-        )
-        for joint in robot.findall("joint")
-        for mimic in joint.findall("mimic")
-    }
 
 
 def _bar(start: Vector, end: Vector) -> LinkBox:

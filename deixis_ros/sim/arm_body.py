@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from deixis_ros.arm.model import GRIPPER, ArmModel, Vector
-from deixis_ros.arm.urdf import mimics, parse_urdf
+from deixis_ros.arm.urdf_file import mimics, parse_urdf
 from deixis_ros.errors import InputError
 from deixis_ros.sim.profile import Simulator
 

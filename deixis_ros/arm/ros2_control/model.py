@@ -15,7 +15,7 @@ from deixis_ros.arm.model import GRIPPER, OutOfReachError, Vector
 from deixis_ros.arm.ros2_control.profile import RosArm
 from deixis_ros.arm.ros2_control.solver import Solver
 from deixis_ros.arm.trajectories import SMOOTHING_TICKS
-from deixis_ros.arm.urdf import parse_urdf
+from deixis_ros.arm.urdf_file import parse_urdf
 from deixis_ros.errors import InputError
 from deixis_ros.world.layout import Layout
 
