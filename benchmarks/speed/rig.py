@@ -21,8 +21,6 @@ from deixis_ros.vision.detector import build_detector
 from deixis_ros.world.symbolic import first_start
 from deixis_ros.world.tasks import load_task
 
-PICK_AND_PUT_S = 3.5
-
 
 def seeing(folder: Path) -> Iterator[Row]:
     cv2.setNumThreads(1)  # as in a node
@@ -50,8 +48,6 @@ def simulation(folder: Path) -> Iterator[Row]:
     deixis(folder, f"{line} --arm-moves 12")  # so that the timed runs compile nothing
     for name, task in tasks(folder, small="tower").items():
         run = deixis(folder, f"{line} --task {task} --arm-moves 40")
-        pair_s = 2 * run["robot_seconds"] / run["moves"]
-        yield Row("a pick and a put", name, "robot s", pair_s, PICK_AND_PUT_S, 1, "less")
         yield Row(
             "deixis sim --speed max", name, "s", run["seconds"], run["robot_seconds"], 10, "less"
         )

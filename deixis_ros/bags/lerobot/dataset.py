@@ -53,6 +53,7 @@ class VideoWriter:
     def close(self) -> None:
         self._file.mux(self._stream.encode())
         self._file.close()
+        del self._stream, self._file  # an encoder holds 8 MB, and the writer is kept for its totals
 
 
 def video_key(camera: str) -> str:
