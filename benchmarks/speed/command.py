@@ -36,7 +36,7 @@ BENCHMARKS = {
 def command(names: tuple[str, ...], as_json: bool) -> None:
     """Time each path that users wait for, beside its baseline.
 
-    All of it takes about twenty minutes, and needs an otherwise idle machine. A NAME is one
+    All of it takes about 25 minutes, and needs an otherwise idle machine. A NAME is one
     of arm-moves, tabular, compiled, ndp, environments, proposals, goals, resets, sweep, seeing,
     simulation, bags, demonstrations, glances and waiting.
 
