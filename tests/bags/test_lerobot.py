@@ -8,11 +8,13 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 from deixis_ros.arm.settings import Encoders
 from deixis_ros.bags.lerobot.episodes import read_episodes
 from deixis_ros.bags.lerobot.export import export_dataset, lerobot_units
 from deixis_ros.bags.reader import Bag
+from deixis_ros.cli.main import deixis
 from deixis_ros.errors import InputError
 from deixis_ros.messages.standard import JOINT_COMMANDS, VIDEO
 from deixis_ros.messages.topics import COMMAND, RESULT, STEP
@@ -21,6 +23,7 @@ from deixis_ros.sim.stream import serving
 from tests.nodes.harness import needs_ros, recorded, result_of
 
 JOINTS = ["shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper"]
+MAX_GAP_S = "deixis_ros.bags.lerobot.episodes.MAX_GAP_S"
 ORANGE_BGR = (0, 128, 255)
 
 
@@ -31,7 +34,12 @@ def filmed(tmp_path_factory):
     with serving(lambda: np.full((49, 65, 3), ORANGE_BGR, np.uint8)) as url:
         options = f"--episodes 3 --video --wrist-camera {url} --speed max --out run"
         result_of(folder, f"do red-on-blue --sim {options}")
-    return folder, result_of(folder, "bag export run --format lerobot --out towers")
+    words = ["bag", "export", f"{folder}/run", "--format=lerobot", f"--out={folder}/towers"]
+    with pytest.MonkeyPatch.context() as patch:
+        # The wrist camera keeps the wall clock's time, so its gaps depend on the machine's load.
+        patch.setattr(MAX_GAP_S, np.inf)
+        printed = CliRunner().invoke(deixis, [*words, "--json"], catch_exceptions=False).stdout
+        yield folder, json.loads(printed.splitlines()[-1])
 
 
 def frames_of(path):
@@ -96,6 +104,13 @@ def test_each_row_shows_the_frame_that_was_taken_then(filmed):
     row = int(np.abs(np.diff(episode.measured_rad[:, 1])).argmax())  # where the arm is fastest
     taken = cv2.imdecode(np.frombuffer(jpegs[episode.stamps["front"][row]], np.uint8), 1)
     assert np.argmin([cv2.norm(frame, taken) for frame in front]) == row
+
+
+@needs_ros
+def test_an_episode_with_a_gap_in_its_video_is_left_out(filmed, monkeypatch):
+    monkeypatch.setattr(MAX_GAP_S, 0.001)  # less than the jitter of any camera
+    episodes, left_out = read_episodes(Bag(filmed[0] / "run", pytest.fail))
+    assert (episodes, left_out["with a gap in the video"]) == ([], 2)
 
 
 @needs_ros
