@@ -28,10 +28,13 @@ def command(name: str, ros_args: tuple[str, ...]) -> None:
         raise click.UsageError(f"unexpected {ros_args[0]!r}; parameters come after --ros-args")
     check_installed(simulated=name == "sim")
     from deixis_ros.nodes.runtime.link import Link
+    from deixis_ros.nodes.runtime.network import DOMAINS
     from deixis_ros.nodes.runtime.parameters import WRITERS, given_values
 
     environment = {**os.environ, ALONE: "1", "PYTHONSAFEPATH": "1"}  # before Link confines DDS
-    with Link(name) as link:
+    # This node only reads the arguments. It keeps out of the way of those that start beside it,
+    # since closing one while others were being discovered has hung inside rclpy.
+    with Link(name, domain=os.getpid() % DOMAINS) as link:
         values = given_values(link.node, name)
     if not (folder := values.pop("run", "")):
         if name not in WRITERS:
